@@ -1,0 +1,74 @@
+"""What drives a judge. A harness gets a prompt and tools, and works until a tool says that the work is done."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from harness_runners.budget import Budget, Usage
+
+
+class HarnessError(Exception):
+    """No case can be heard this way: a wrong key, an unknown model, a missing program. It stops the run."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, Any]  # JSON Schema of an object
+
+
+@dataclass(frozen=True)
+class Image:
+    media_type: str
+    data: bytes
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str
+    images: tuple[Image, ...] = ()
+    is_error: bool = False
+    done: bool = False
+
+
+@dataclass(frozen=True)
+class Assignment:
+    title: str
+    system: str
+    brief: str
+    tools: Sequence[Tool]
+    call: Callable[[str, dict[str, Any]], ToolResult]  # validates the name and arguments; bounds and redacts its output
+    final_tool: str = "submit"
+
+
+@dataclass(frozen=True)
+class Limits:
+    """For one assignment."""
+
+    max_turns: int = 60
+    timeout_sec: float = 1800
+    max_cost_usd: float | None = None
+
+
+Ending = Literal["done", "gave_up", "refused", "limit", "provider_error", "stopped"]
+
+
+@dataclass(frozen=True)
+class Transcript:
+    ending: Ending  # "stopped": the run's budget was spent or the run was interrupted
+    reason: str  # for a person; empty when done
+    usage: Usage
+    trajectory: dict[str, Any]  # ATIF
+
+
+class Harness(Protocol):
+    """One instance serves a whole run, from many threads."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def model(self) -> str: ...
+
+    def run(self, assignment: Assignment, limits: Limits, budget: Budget) -> Transcript: ...

@@ -1,0 +1,49 @@
+"""Tests that need an engine or Harbor skip with a reason where it is missing. In CI any skip is a failure."""
+
+import functools
+import importlib.util
+import os
+import subprocess
+
+import pytest
+from hypothesis import settings
+
+os.environ["HARBOR_TELEMETRY"] = "0"
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@functools.cache
+def _works(*argv):
+    try:
+        return subprocess.run(argv, capture_output=True, timeout=60).returncode == 0
+    except OSError:
+        return False
+
+
+def pytest_runtest_setup(item):
+    needs_harbor = item.get_closest_marker("harbor")
+    if (needs_harbor or item.get_closest_marker("docker")) and not _works("docker", "version"):
+        pytest.skip("no Docker engine; `rehear doctor` says what to install")
+    if needs_harbor and not (importlib.util.find_spec("harbor") and _works("docker", "compose", "version")):
+        pytest.skip("needs Harbor (Python 3.12 or later) and the docker compose plugin")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI allows no skip: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def engine():
+    """A Docker engine that has the bundled base image."""
+    from sandbox.base_image import ensure_base_image
+    from sandbox.docker_engine import DockerEngine
+
+    ensure_base_image()
+    docker_engine = DockerEngine()
+    yield docker_engine
+    docker_engine.close()
