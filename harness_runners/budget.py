@@ -10,6 +10,7 @@ class Usage:
     cached_tokens: int = 0
     output_tokens: int = 0  # reasoning included
     cost_usd: float | None = 0.0  # None: the price is unknown, which is not zero
+    cache_write_tokens: int = 0  # input tokens that were written to the cache, which can cost extra
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -17,6 +18,7 @@ class Usage:
             self.cached_tokens + other.cached_tokens,
             self.output_tokens + other.output_tokens,
             None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd,
+            self.cache_write_tokens + other.cache_write_tokens,
         )
 
 
@@ -26,7 +28,9 @@ class Price:
 
     input: float
     output: float
-    cached_input: float | None = None
+    cached_input: float | None = None  # None: as input
+    cache_write: float | None = None  # None: as input
+    long_prompts: tuple[tuple[int, "Price"], ...] = ()  # (input tokens above which it applies, price), ascending
 
 
 class Budget:

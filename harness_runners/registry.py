@@ -1,0 +1,37 @@
+"""Harnesses by name. Each is imported only when asked for, so this module loads no SDK."""
+
+import pkgutil
+from collections.abc import Callable, Mapping
+
+from harness_runners.base import Harness, HarnessError
+from harness_runners.budget import Price
+from harness_runners.keys import key_variable
+from harness_runners.prices import NO_PRICES
+
+_load = pkgutil.resolve_name
+
+HARNESSES: Mapping[str, Callable[[str, Mapping[str, Price]], Harness]] = {
+    "builtin": lambda model, prices: _load("harness_runners.builtin:Builtin")(model, prices),
+    "claude-code": lambda model, prices: _load("harness_runners.claude_code:ClaudeCode")(model, prices),
+    "codex": lambda model, prices: _load("harness_runners.codex:Codex")(model, prices),
+    "seat": lambda model, _: _load("harness_runners.seat:Seat")(model),
+}
+
+# Each has a price in litellm's map, so that cost limits work with no set-up.
+DEFAULT_MODELS = {
+    "anthropic": "anthropic/claude-opus-5-5",
+    "openai": "openai/gpt-6.2-sol",
+    "gemini": "gemini/gemini-3.1-pro-preview",
+}
+
+
+def make_harness(name: str, model: str, prices: Mapping[str, Price] = NO_PRICES) -> Harness:
+    """Raises HarnessError for an unknown name, a missing key or a missing program."""
+    if name not in HARNESSES:
+        raise HarnessError(f"There is no harness named {name!r}. Choose one of: {', '.join(HARNESSES)}.")
+    return HARNESSES[name](model, prices)
+
+
+def default_model() -> str | None:
+    """A judge model of the first vendor whose key is set."""
+    return next((model for vendor, model in DEFAULT_MODELS.items() if key_variable(vendor)), None)
