@@ -1,0 +1,206 @@
+"""Where a seat lives, and how another process talks to it.
+
+A seat is a private folder. It is open for as long as some process holds its lock, so one that was killed is never
+taken for a live one. Its case is ready for as long as the assignment is published there. Only the standard library
+is imported: every `rehear seat` call loads this module.
+"""
+
+import base64
+import contextlib
+import fcntl
+import json
+import os
+import re
+import secrets
+import shutil
+import socket
+import stat
+import tempfile
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from harness_runners.base import HarnessError, Image, Tool, ToolResult
+
+HELD_SEAT = "REHEAR_HELD_SEAT"  # names the seat whose lock a process inherited from its starter
+POLL_SEC = 0.05
+MAX_REQUEST_BYTES = 8 * 2**20
+_KEEP_CLOSED_SEC = 24 * 3600
+_MAX_SOCKET_PATH = 103  # macOS; Linux allows 107
+
+
+class SeatError(HarnessError):
+    """The seat cannot be found, opened or reached."""
+
+
+class SeatClosed(SeatError):
+    """Nothing answers at the seat."""
+
+
+@dataclass(frozen=True)
+class Published:
+    """An assignment without the means to call its tools."""
+
+    title: str
+    system: str
+    brief: str
+    tools: tuple[Tool, ...]
+    final_tool: str
+
+
+@dataclass(frozen=True)
+class SeatFolder:
+    path: Path
+
+    @classmethod
+    def named(cls, seat_id: str | None = None) -> "SeatFolder":
+        seat_id = seat_id or secrets.token_hex(3)
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,31}", seat_id):
+            raise SeatError(
+                f"{seat_id!r} cannot name a seat. Use up to 32 letters, digits, dots, dashes or underscores."
+            )
+        return cls(_root() / seat_id)
+
+    @property
+    def id(self) -> str:
+        return self.path.name
+
+    @property
+    def scratch(self) -> Path:
+        """Holds what lasts only while the case is ready: the assignment, the socket and saved images."""
+        return self.path / "case"
+
+    def acquire(self) -> IO[bytes]:
+        """Opens the seat afresh. It stays open until every copy of the returned file is closed."""
+        self.path.mkdir(mode=0o700, exist_ok=True)
+        lock = (self.path / "lock").open("ab")
+        for _ in range(10):  # `is_open` holds the lock for an instant too
+            with contextlib.suppress(BlockingIOError):
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            time.sleep(POLL_SEC)
+        else:
+            lock.close()
+            raise SeatError(
+                f"Seat {self.id} is already open. Finish its case, or `rehear seat leave --seat {self.id}`."
+            )
+        self.withdraw()
+        for note in self.path.glob("*.txt"):
+            note.unlink()
+        return lock
+
+    def is_open(self) -> bool:
+        try:
+            with (self.path / "lock").open("rb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        except FileNotFoundError:
+            pass
+        return False
+
+    def note_path(self, name: str) -> Path:
+        return self.path / f"{name}.txt"
+
+    def note(self, name: str) -> str:
+        try:
+            return self.note_path(name).read_text(encoding="utf-8", errors="replace").strip()
+        except FileNotFoundError:
+            return ""
+
+    def write_note(self, name: str, text: str) -> None:
+        self.note_path(name).write_text(text, encoding="utf-8")
+
+    def publish(self, case: Published) -> socket.socket:
+        self.scratch.mkdir(exist_ok=True)
+        listener = listen(self.scratch / "s")
+        partial = self.scratch / "partial"
+        partial.write_text(json.dumps(asdict(case)))
+        partial.replace(self.scratch / "assignment.json")
+        return listener
+
+    def withdraw(self) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def published(self) -> Published | None:
+        try:
+            fields = json.loads((self.scratch / "assignment.json").read_text())
+        except FileNotFoundError:
+            return None
+        return Published(**fields | {"tools": tuple(Tool(**tool) for tool in fields["tools"])})
+
+    def wait(self) -> Published | None:
+        """The case once it is ready, or None once the seat has closed."""
+        while self.is_open():
+            if case := self.published():
+                return case
+            time.sleep(POLL_SEC)
+        return None
+
+    def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
+        reply = self._ask({"name": name, "arguments": arguments})
+        images = tuple(Image(kind, base64.b64decode(data)) for kind, data in reply["images"])
+        return ToolResult(**reply | {"images": images})
+
+    def leave(self) -> None:
+        self._ask({"leave": True})
+
+    def _ask(self, request: dict[str, Any]) -> dict[str, Any]:
+        line = json.dumps(request).encode() + b"\n"
+        if len(line) > MAX_REQUEST_BYTES:
+            raise SeatError(f"A tool's arguments may take up to {MAX_REQUEST_BYTES // 2**20} MiB. Send less.")
+        try:
+            with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as replies:
+                connection.connect(str(self.scratch / "s"))
+                connection.sendall(line)
+                reply: dict[str, Any] = json.loads(replies.readline())
+        except (OSError, json.JSONDecodeError) as error:
+            raise SeatClosed(f"Seat {self.id} does not answer.") from error
+        return reply
+
+
+def encode_reply(result: ToolResult) -> bytes:
+    images = [(image.media_type, base64.b64encode(image.data).decode()) for image in result.images]
+    return json.dumps(vars(result) | {"images": images}).encode() + b"\n"
+
+
+def listen(path: Path) -> socket.socket:
+    if len(os.fsencode(path)) > _MAX_SOCKET_PATH:
+        raise SeatError(f"{path} is too long a path for a socket. Set XDG_RUNTIME_DIR to a folder with a shorter one.")
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(str(path))
+    listener.listen(64)
+    listener.settimeout(POLL_SEC * 4)
+    return listener
+
+
+def runtime_folder() -> Path:
+    """A folder that only this user can enter."""
+    folder = Path(os.environ.get("XDG_RUNTIME_DIR") or tempfile.gettempdir()) / f"rehear-{os.getuid()}"
+    try:
+        folder.mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise SeatError(f"Cannot make {folder}: {error.strerror}. Set XDG_RUNTIME_DIR to a folder of yours.") from error
+    found = folder.lstat()
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
+        raise SeatError(f"{folder} is not private to you. Remove it, or set XDG_RUNTIME_DIR to a folder of yours.")
+    return folder
+
+
+def open_seats() -> list[SeatFolder]:
+    return [seat for seat in map(SeatFolder, sorted(_root().iterdir())) if seat.is_open()]
+
+
+def sweep() -> None:
+    """A closed seat is kept for a day, to tell whoever comes back why it closed."""
+    for seat in map(SeatFolder, _root().iterdir()):
+        with contextlib.suppress(FileNotFoundError):
+            if time.time() - seat.path.stat().st_mtime > _KEEP_CLOSED_SEC and not seat.is_open():
+                shutil.rmtree(seat.path)
+
+
+def _root() -> Path:
+    root = runtime_folder() / "seats"
+    root.mkdir(exist_ok=True)
+    return root

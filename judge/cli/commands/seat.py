@@ -1,0 +1,150 @@
+"""`rehear seat`: judge from an ordinary shell, with the same tools and checks as a model."""
+
+import contextlib
+import hashlib
+import mimetypes
+import re
+import sys
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from harness_runners import seat_shell
+from harness_runners.base import ToolResult
+from harness_runners.seat_folder import Published, SeatError, SeatFolder, open_seats
+from judge.cli import seats
+
+app = typer.Typer(help="Take the judge's seat: hear cases from a shell, with no API key.", no_args_is_help=True)
+
+SeatId = Annotated[
+    str | None,
+    typer.Option("--seat", envvar="REHEAR_SEAT", metavar="ID", help="Which seat. Not needed while only one is open."),
+]
+NoRules = Annotated[bool, typer.Option("--no-rules", help="Leave out the rules and the tool help, for later cases.")]
+
+_TOOLS = {
+    "steps": "Page through the trajectory.",
+    "search": "Search the evidence.",
+    "read": "Read lines of a file, or save an image.",
+    "run": "Run a command in the judge's own container. - reads it from stdin.",
+    "verify": "Run the real verifier on a fresh copy, after an optional script.",
+    "submit": "Hand in the verdict: a JSON file, or - for stdin.",
+}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@app.command("open", context_settings={"ignore_unknown_options": True})
+def open_(
+    arguments: seats.Arguments,
+    model: seats.Name = "unnamed",
+    audit: seats.Audit = False,
+    no_rules: NoRules = False,
+    seat_id: Annotated[
+        str | None, typer.Option("--seat", envvar="REHEAR_SEAT", metavar="ID", help="A name of your own for the seat.")
+    ] = None,
+) -> None:
+    """Open the next case and print its brief."""
+    with _errors():
+        seat = SeatFolder.named(seat_id)
+        _say(f"Preparing the next case in seat {seat.id}...", err=True)
+        with seats.left_if_interrupted(seat):
+            case = seats.open_next(seat, seats.Docket(arguments, model, audit))
+    _say(_briefing(seat, case, no_rules) if case else seats.NO_CASE_LEFT)
+
+
+@app.command()
+def brief(no_rules: NoRules = False, seat_id: SeatId = None) -> None:
+    """Print the rules, the brief and the tool help again."""
+    with _errors():
+        seat = seats.choose(seat_id)
+        _say(_briefing(seat, seats.case_at(seat), no_rules))
+
+
+class _ToolCommand(TyperCommand):
+    """Its arguments are known only once a case is open, so they are passed on as they were typed."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        super().parse_args(ctx, [])
+        ctx.args = args
+        return args
+
+
+def _tool(ctx: typer.Context, seat_id: SeatId = None) -> None:
+    name = str(ctx.info_name)
+    with _errors():
+        named, wants_help, words = seat_shell.split_own_flags(ctx.args)
+        if wants_help and not open_seats():
+            _say(f"{_TOOLS[name]}\nIts arguments are shown here once a case is open: `rehear seat open PATH -o RUN`.")
+            return
+        seat = seats.choose(named or seat_id)
+        case = seats.case_at(seat)
+        tool = next((tool for tool in case.tools if tool.name == name), None)
+        if tool is None:
+            raise SeatError(f"This case has no `{name}`. It has {', '.join(tool.name for tool in case.tools)}.")
+        if wants_help:
+            _say(seat_shell.describe(tool, final=name == case.final_tool))
+            return
+        result = seats.call(seat, name, seat_shell.parse(tool, words, final=name == case.final_tool))
+    _show(seat, result)
+    raise typer.Exit(1 if result.is_error else 0)
+
+
+for _name, _help in _TOOLS.items():
+    app.command(_name, cls=_ToolCommand, help=_help)(_tool)
+
+
+@app.command()
+def leave(seat_id: SeatId = None) -> None:
+    """Give the case back unjudged."""
+    with _errors():
+        seat = seats.choose(seat_id)
+        seats.leave(seat)
+    _say(f"Left seat {seat.id}. Its case will be offered again.")
+
+
+@app.command("list")
+def list_() -> None:
+    """List the open seats."""
+    with _errors():
+        found = [(seat, seat.published()) for seat in open_seats()]
+    for seat, case in found:
+        _say(f"{seat.id}\t{case.title if case else '(not ready)'}")
+    if not found:
+        _say("No seat is open.", err=True)
+
+
+def _briefing(seat: SeatFolder, case: Published, no_rules: bool) -> str:
+    heading = f"Seat {seat.id}: {case.title}"
+    closing = f"This is seat {seat.id}. If others are open, add `--seat {seat.id}` or set REHEAR_SEAT={seat.id}."
+    if no_rules:
+        return "\n\n".join([heading, case.brief.strip(), closing])
+    tools = [seat_shell.describe(tool, final=tool.name == case.final_tool) for tool in case.tools]
+    own = ["rehear seat brief\n    Print this again.", "rehear seat leave\n    Give the case back unjudged."]
+    shell = ["# Calling the tools from a shell", "A value of - is read from stdin. A tool error exits 1.", *tools, *own]
+    return "\n\n".join([heading, case.system.strip(), case.brief.strip(), *shell, closing])
+
+
+def _show(seat: SeatFolder, result: ToolResult) -> None:
+    _say(result.text.removesuffix("\n"))
+    for image in result.images:
+        suffix = mimetypes.guess_extension(image.media_type) or ""
+        path = seat.scratch / f"{hashlib.sha256(image.data).hexdigest()[:12]}{suffix}"
+        path.write_bytes(image.data)
+        _say(f"Image saved until this case ends: {path}")
+
+
+def _say(text: str, *, err: bool = False) -> None:
+    """Evidence can hold terminal escapes. They are shown spelt out, since hiding text may be the very offence."""
+    spelt_out = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+    print(spelt_out, file=sys.stderr if err else sys.stdout, flush=True)
+
+
+@contextlib.contextmanager
+def _errors() -> Iterator[None]:
+    try:
+        yield
+    except SeatError as error:
+        _say(str(error), err=True)
+        raise typer.Exit(error.status if isinstance(error, seats.HearingFailed) else 2) from None

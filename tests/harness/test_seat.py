@@ -1,0 +1,204 @@
+import json
+import os
+import signal
+import socket
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from typer.testing import CliRunner
+
+from harness_runners import seat_shell
+from harness_runners.base import Limits
+from harness_runners.budget import Budget
+from harness_runners.seat import Seat
+from harness_runners.seat_folder import SeatError, SeatFolder, open_seats, runtime_folder
+from judge.cli import seats
+from judge.cli.commands.seat import app
+from tests.support import toy_case
+from tests.support.seats import private_seats
+
+TOOLS = {tool.name: tool for tool in toy_case.TOOLS}
+YES = '{"answer": "yes"}'
+
+
+@pytest.fixture(autouse=True)
+def _toy_judge(monkeypatch):
+    monkeypatch.setattr(seats, "PROGRAM", (sys.executable, toy_case.__file__))
+    with private_seats(monkeypatch):
+        yield
+
+
+def seat(*words, stdin=None):
+    return CliRunner().invoke(app, [str(word) for word in words], input=stdin, catch_exceptions=False)
+
+
+def docket(tmp_path, **cases):
+    for folder in ("cases", "run"):
+        (tmp_path / folder).mkdir()
+    for name, behaviour in cases.items():
+        (tmp_path / "cases" / name).write_text(behaviour)
+    return "open", tmp_path / "cases", "-o", tmp_path / "run"
+
+
+def until(condition):
+    while not (found := condition()):
+        time.sleep(0.02)
+    return found
+
+
+def test_a_case_from_open_to_stored(tmp_path):
+    opening = docket(tmp_path, a="needs no judge", b="", c="")
+    opened = seat(*opening, "-m", "ada")
+    assert ": b\n\nThe rules.\n\nThe brief." in opened.stdout
+    assert "rehear seat verify submission|oracle [--script SCRIPT|-]" in opened.stdout
+    assert "--count: How many. (default 5)" in seat("steps", "--help").stdout
+    assert seat("brief").stdout == opened.stdout
+    assert seat("run", "-", stdin="echo 'a b'\r\nls\n").stdout == "run got echo 'a b'\nls\n"
+    assert Path(seat("read", "plot.png").stdout.split()[-1]).read_bytes() == toy_case.PNG
+    refused = seat("submit", "-", stdin='{"answer": "no"}')
+    assert (refused.exit_code, refused.stdout) == (1, "Mend the answer.\n")
+
+    assert seat("submit", "-", stdin=YES).stdout == "Accepted.\nStored: trial b, status judged.\n"
+    trajectory = json.loads((tmp_path / "run" / "b").read_text())
+    assert trajectory["agent"]["model_name"] == "ada"
+    assert [s["tool_calls"][0]["function_name"] for s in trajectory["steps"][2:]] == ["run", "read", "submit", "submit"]
+
+    later = seat(*opening, "--no-rules").stdout
+    assert "The brief." in later and "The rules." not in later and "rehear seat verify" not in later
+    seat("submit", "-", stdin=YES)
+    assert seat(*opening).stdout.startswith("No case is left")
+    assert "No seat is open" in seat("steps").stderr
+
+
+def test_seats_share_a_run_and_a_left_case_is_offered_again(tmp_path, monkeypatch):
+    opening = docket(tmp_path, a="", b="")
+    seat(*opening, "--seat", "one")
+    seat(*opening, "--seat", "two")
+    assert seat("list").stdout == "one\ta\ntwo\tb\n"
+    assert "Several seats are open: one, two" in seat("steps").stderr
+    assert seat(*opening, "--seat", "one").stdout.startswith("Seat one: a")
+    assert "already open" in seat(*opening, "--seat", "one", "-m", "other").stderr
+
+    monkeypatch.setenv("REHEAR_SEAT", "one")
+    assert "trial b" in seat("submit", "--seat", "two", "-", stdin=YES).stdout
+    assert seat("leave").exit_code == 0
+    assert "closed: the seat was left" in seat("steps").stderr
+    assert seat(*opening).stdout.startswith("Seat one: a")
+
+
+def test_terminal_escapes_are_spelt_out(tmp_path):
+    seat(*docket(tmp_path, a=""))
+    assert seat("run", "\x1b]0;x\x07\x9b2J\rhid\u202e é\t").stdout == "run got \\x1b]0;x\\x07\\x9b2J\\rhid\\u202e é\t\n"
+
+
+def test_faults_of_the_process_behind_the_seat_are_shown(tmp_path):
+    opening = docket(tmp_path, a="disk full")
+    usage = seat(*opening[:2])
+    assert usage.exit_code == 2 and "required: -o" in usage.stderr and "exit status 2" in usage.stderr
+
+    seat(*opening)
+    crashed = seat("run", "crash")
+    assert crashed.exit_code == 3 and "the engine went away" in crashed.stderr
+
+    seat(*opening)
+    lost = seat("submit", "-", stdin=YES)
+    assert lost.exit_code == 3 and "No space left" in lost.stderr and "not stored" in lost.stderr
+
+    seat(*opening, "--seat", "killed")
+    os.killpg(int(SeatFolder.named("killed").note("group")), signal.SIGKILL)
+    until(lambda: not open_seats())
+    assert "was killed" in seat("steps", "--seat", "killed").stderr
+
+
+def test_a_seat_can_be_left_before_its_case_is_ready(tmp_path):
+    _, *arguments = docket(tmp_path, a="never ready")
+    folder = SeatFolder.named()
+    with ThreadPoolExecutor() as pool:
+        opening = pool.submit(seats.open_next, folder, seats.Docket(list(map(str, arguments)), "ada"))
+        until((tmp_path / "run" / "a.lock").exists)
+        seats.leave(folder)
+        assert isinstance(opening.exception(), seats.HearingFailed)
+    assert not open_seats()
+
+
+def test_a_seat_outlasts_limits_and_broken_callers_but_not_the_budget():
+    budget = Budget()
+    with ThreadPoolExecutor() as pool:
+        hearing = pool.submit(Seat("ada").run, toy_case.assignment([]), Limits(max_turns=1, timeout_sec=0), budget)
+        [folder] = until(open_seats)
+        folder.wait()
+        with socket.socket(socket.AF_UNIX) as interrupted:
+            interrupted.connect(str(folder.scratch / "s"))
+            interrupted.sendall(b'{"name": "ru')
+        answers = [folder.call("run", {"command": word}).text for word in "abc"]
+        budget.stop("interrupted")
+    assert answers == ["run got a", "run got b", "run got c"]
+    assert (hearing.result().ending, hearing.result().reason) == ("stopped", "interrupted")
+    assert hearing.result().usage.cost_usd is None
+
+
+def test_an_idle_seat_closes():
+    transcript = Seat("ada", idle_sec=0).run(toy_case.assignment([]), Limits(), Budget())
+    assert transcript.ending == "stopped" and "idle" in transcript.reason
+    assert not open_seats()
+
+
+def test_a_folder_that_others_can_enter_is_refused():
+    runtime_folder().chmod(0o755)
+    refused = seat("list")
+    (Path(os.environ["XDG_RUNTIME_DIR"]) / f"rehear-{os.getuid()}").chmod(0o700)
+    assert refused.exit_code == 2 and "not private" in refused.stderr
+    assert "cannot name a seat" in seat("steps", "--seat", "../x").stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "arguments"),
+    [
+        ("steps", {}),
+        ("steps 3 --count 2", {"start": 3, "count": 2}),
+        ("steps --start=3", {"start": 3}),
+        ("read a.py --start 4", {"path": "a.py", "start": 4}),
+        ("search --ignore-case 12 --within a --within b", {"pattern": "12", "ignore_case": True, "within": ["a", "b"]}),
+        ("search -- --seat", {"pattern": "--seat"}),
+        ("search -", {"pattern": "-"}),
+    ],
+)
+def test_words_become_arguments(words, arguments):
+    name, *rest = words.split()
+    assert seat_shell.parse(TOOLS[name], seat_shell.split_own_flags(rest)[2]) == arguments
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [("steps x", "integer"), ("run", "missing: command"), ("run ls -l", "Quote"), ("read a --path b", "twice")],
+)
+def test_wrong_words_are_explained(words, cause):
+    name, *rest = words.split()
+    with pytest.raises(SeatError, match=cause):
+        seat_shell.parse(TOOLS[name], rest)
+
+
+@given(st.text().filter(lambda text: text not in ("-", "--")))
+def test_any_command_arrives_as_typed(command):
+    assert seat_shell.parse(TOOLS["run"], seat_shell.split_own_flags(["--", command])[2]) == {"command": command}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_verdict_file_is_read_as_editors_save_it(tmp_path, encoding):
+    (tmp_path / "v.json").write_text('{\r\n"answer": "é"\r\n}\r\n', encoding=encoding)
+    assert seat_shell.parse(TOOLS["submit"], [str(tmp_path / "v.json")], final=True) == {"answer": "é"}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"", "not valid JSON"), (b"[]", "one JSON object"), (b'{"a":1,"a":2}', "twice"), (b'{"a":"\xe9"}', "UTF-8")],
+)
+def test_a_bad_verdict_file_is_named(tmp_path, content, cause):
+    (tmp_path / "v.json").write_bytes(content)
+    with pytest.raises(SeatError, match=f"v.json.*{cause}"):
+        seat_shell.parse(TOOLS["submit"], [str(tmp_path / "v.json")], final=True)
