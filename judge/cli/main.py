@@ -1,0 +1,73 @@
+"""The `rehear` command. Each subcommand is a module of judge.cli.commands, loaded only when needed."""
+
+import importlib
+import importlib.util
+import signal
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from harness_runners.base import HarnessError
+from judge.cli.output import EXIT_BAD_INPUT, fail
+from judge.errors import RehearError
+from sandbox.base import SandboxError
+
+COMMANDS = {
+    "Get started": ["demo", "doctor"],
+    "Was the verifier right?": ["ls", "replay", "shell", "judge", "show", "recheck"],
+    "Is the task hard, or broken?": ["filter", "probe", "audit", "regress"],
+    "Can the judge be trusted?": ["agree", "calibrate", "plant", "rates"],
+    "Share and review": ["report", "review", "export"],
+    "Distil a benchmark": ["funnel", "select", "timeouts", "hint", "suite", "parity"],
+    "Bring your own judge": ["seat", "mcp", "export-tasks", "import-verdicts"],
+}
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"rehear {version('rehear')}")
+        raise typer.Exit
+
+
+def _root(
+    _version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Give recorded Harbor trials a second hearing, and find out whether a benchmark can be believed."""
+
+
+def build_app(only: str | None = None) -> typer.Typer:
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    panels = {name: panel for panel, names in COMMANDS.items() for name in names}
+    for name in [only] if only in panels else panels:
+        path = f"judge.cli.commands.{name.replace('-', '_')}"
+        if importlib.util.find_spec(path) is None:
+            continue
+        module = importlib.import_module(path)
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name, rich_help_panel=panels[name])
+        else:
+            settings = getattr(module, "CONTEXT_SETTINGS", None)
+            app.command(name, rich_help_panel=panels[name], context_settings=settings)(module.command)
+    return app
+
+
+def main() -> None:
+    # A scheduler's SIGTERM cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="rehear")
+    except (RehearError, HarnessError, SandboxError) as error:
+        fail(str(error))
+        sys.exit(EXIT_BAD_INPUT)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,150 @@
+"""A case is a trial with its task and its score. This is how every command finds and chooses them."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from judge.errors import RehearError
+from judge.records.folders import find_trial_folders
+from judge.records.matching import TaskFinder, TaskMatch
+from judge.records.rewards import PassRule, RewardKeyError
+from judge.records.settings import Settings
+from judge.records.task import Task
+from judge.records.trial import Trial
+
+
+class CaseRow(BaseModel):
+    """What `rehear ls` says of a case. Replay results and verdicts extend it."""
+
+    trial: str
+    trial_id: str
+    trial_name: str
+    task: str
+    source: str | None
+    task_path: str | None
+    task_match: TaskMatch
+    agent: str | None
+    model: str | None
+    reward: float | None
+    reward_valid: bool
+    passed: bool
+    exception: str | None
+    timed_out: bool
+    error: str | None
+
+
+@dataclass(frozen=True)
+class Case:
+    trial: Trial
+    task: Task | None
+    task_match: TaskMatch
+    rule: PassRule
+    reward: float | None
+    problem: str | None = None  # why the case cannot be heard
+    needs_reward_key: bool = False
+
+    @property
+    def reward_valid(self) -> bool:
+        return self.reward is not None and self.trial.reward_valid
+
+    @property
+    def passed(self) -> bool:
+        return self.reward_valid and self.rule.passes(self.reward)
+
+    def row(self) -> CaseRow:
+        trial = self.trial
+        return CaseRow(
+            trial=str(trial.path),
+            trial_id=trial.id,
+            trial_name=trial.name,
+            task=trial.task_name,
+            source=trial.source,
+            task_path=str(self.task.path) if self.task else None,
+            task_match=self.task_match,
+            agent=trial.agent,
+            model=trial.model,
+            reward=self.reward,
+            reward_valid=self.reward_valid,
+            passed=self.passed,
+            exception=trial.exceptions[0].exception_type if trial.exceptions else None,
+            timed_out=trial.timed_out,
+            error=self.problem,
+        )
+
+
+@dataclass(frozen=True)
+class Selection:
+    include: Sequence[str] = ()  # globs on the names of the task, the trial and its folder, and on the trial's id
+    exclude: Sequence[str] = ()
+    passing: bool = False
+    failing: bool = False
+    sample: int | None = None
+    seed: int = 0
+    limit: int | None = None
+
+    def admits(self, trial: Trial) -> bool:
+        if not self.include and not self.exclude:
+            return True
+        names = {trial.task_name, trial.task_name.rpartition("/")[2], trial.name, trial.path.name, trial.id}
+
+        def matches(patterns: Sequence[str]) -> bool:
+            return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+
+        return (not self.include or matches(self.include)) and not matches(self.exclude)
+
+    def choose(self, cases: list[Case]) -> list[Case]:
+        if self.passing and self.failing:
+            raise RehearError("--passing and --failing exclude each other. Give one, or neither for all trials.")
+        if self.passing or self.failing:
+            cases = [case for case in cases if case.passed == self.passing]
+        if self.sample is not None:
+            # Drawn by id, so that the same seed picks the same trials after they move.
+            ids = sorted(case.trial.id for case in cases)
+            drawn = set(random.Random(self.seed).sample(ids, min(self.sample, len(ids))))
+            cases = [case for case in cases if case.trial.id in drawn]
+        return cases[: self.limit]
+
+
+def load_trials(paths: Sequence[Path]) -> Iterator[Trial]:
+    """Every trial under `paths`. A copy of one already seen is passed over, so that it is not counted twice."""
+    seen: dict[str, Path] = {}
+    for folder in (folder for path in paths for folder in find_trial_folders(path)):
+        trial = Trial.load(folder)
+        first = seen.setdefault(trial.id, folder)
+        if first is folder:
+            yield trial
+        elif trial.result.id and Trial.load(first).result != trial.result:
+            yield trial.in_conflict_with(first)
+    if not seen:
+        raise RehearError(
+            f"No trial under {', '.join(map(str, paths))}. Name a Harbor trial, a job, or a folder above them."
+        )
+
+
+def make_case(trial: Trial, finder: TaskFinder, settings: Settings) -> Case:
+    rule = settings.pass_rule(trial.source)
+    if trial.problem:
+        return Case(trial, None, "unknown", rule, None, trial.problem)
+    found = finder.find(trial)
+    try:
+        return Case(trial, found.task, found.match, rule, rule.reward(trial.rewards), found.problem)
+    except RewardKeyError as error:
+        return Case(trial, found.task, found.match, rule, None, str(error), needs_reward_key=True)
+
+
+def find_cases(
+    paths: Sequence[Path],
+    tasks: Sequence[Path] = (),
+    settings: Settings | None = None,
+    selection: Selection | None = None,
+    *,
+    fetch: bool = False,
+) -> list[Case]:
+    settings, selection = settings or Settings(), selection or Selection()
+    finder = TaskFinder(tasks, paths, fetch=fetch)
+    trials = filter(selection.admits, load_trials(paths))
+    return selection.choose([make_case(trial, finder, settings) for trial in trials])

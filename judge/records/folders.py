@@ -1,0 +1,86 @@
+"""Telling trials, jobs and tasks apart by what they hold, because their names cannot be relied on."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from judge.errors import RehearError
+from judge.records.files import BadRecord, read_json
+
+_NEVER_SEARCHED = {".git", ".venv", "node_modules", "__pycache__", "__MACOSX"}
+_TASK_PARTS = {"environment", "tests", "solution", "steps"}
+_TRIAL_PARTS = ("agent/trajectory.json", "verifier/reward.txt", "verifier/reward.json", "verifier/test-stdout.txt")
+_MARKS = {"result.json", "config.json", "agent", "verifier"}
+
+
+def _names(folder: Path) -> tuple[set[str], list[str]]:
+    """Everything in a folder, and the folders among it."""
+    try:
+        with os.scandir(folder) as found:
+            entries = list(found)
+    except OSError:
+        return set(), []
+    return {entry.name for entry in entries}, sorted(entry.name for entry in entries if entry.is_dir())
+
+
+def _is_trial(folder: Path, names: set[str]) -> bool:
+    if "task.toml" in names or not names & _MARKS:
+        return False
+    if "trial.log" in names or any((folder / part).is_file() for part in _TRIAL_PARTS if part.split("/")[0] in names):
+        return True
+    for name in sorted({"result.json", "config.json"} & names):
+        try:
+            record = read_json(folder / name, folder)
+        except BadRecord:
+            # A broken record still marks a trial, to be reported, unless the folder is a job that holds trials.
+            return "job.log" not in names and not any(_names(folder / sub)[0] & _MARKS for sub in names)
+        if isinstance(record, dict) and "trial_name" in record:
+            return True
+    return False
+
+
+def is_job_or_trial(folder: Path) -> bool:
+    """Strict, since a task's own fixtures may look much like Harbor's output."""
+    return (folder / "config.json").is_file() and any((folder / log).is_file() for log in ("job.log", "trial.log"))
+
+
+def _walk(root: Path) -> Iterator[tuple[Path, set[str], list[str]]]:
+    """Like os.walk, and pruned in the same way. Linked folders are followed, each once."""
+    if not root.is_dir():
+        cause = "is a file" if root.exists() else "does not exist"
+        raise RehearError(f"{root} {cause}. Name a folder.")
+    root = root.resolve()
+    pending, seen = [root], {root}
+    while pending:
+        folder = pending.pop()
+        names, folders = _names(folder)
+        folders = [name for name in folders if name not in _NEVER_SEARCHED]
+        yield folder, names, folders
+        for name in reversed(folders):
+            child = folder / name
+            if child.is_symlink():
+                child = child.resolve()
+                # People gather trials and tasks by linking to them; any other link could lead anywhere.
+                linked = _names(child)[0]
+                if child.is_relative_to(root) or child in seen or not linked & {"task.toml", "result.json"}:
+                    continue
+                seen.add(child)
+            pending.append(child)
+
+
+def find_trial_folders(root: Path) -> Iterator[Path]:
+    for folder, names, folders in _walk(root):
+        if _is_trial(folder, names):
+            folders.clear()
+            yield folder
+        elif "task.toml" in names:
+            folders[:] = [name for name in folders if name not in _TASK_PARTS]
+
+
+def find_task_folders(root: Path) -> Iterator[Path]:
+    for folder, names, folders in _walk(root):
+        if "task.toml" in names:
+            folders.clear()
+            yield folder
+        elif "trial.log" in names or {"result.json", "agent"} <= names:
+            folders.clear()

@@ -1,0 +1,256 @@
+"""A recorded trial. Loading one reads only its small files, and never raises: a fault becomes its `problem`."""
+
+import hashlib
+import os
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict
+
+from judge.records.config import TrialConfig
+from judge.records.files import BadRecord, digest_of, parse, read_bytes, read_json, walk_files
+from judge.records.rewards import Rewards, checked_rewards, parse_reward_files, voids_reward
+
+Moment = Annotated[datetime, AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC))]
+# Written after the trial by viewers and exports; they are not evidence.
+_NOT_EVIDENCE = {"analysis.json", "analysis.md", ".DS_Store"}
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+
+class Span(_Record):
+    started_at: Moment | None = None
+    finished_at: Moment | None = None
+
+    @property
+    def seconds(self) -> float | None:
+        return (self.finished_at - self.started_at).total_seconds() if self.started_at and self.finished_at else None
+
+
+class AgentUsage(_Record):
+    n_input_tokens: int | None = None
+    n_cache_tokens: int | None = None
+    n_output_tokens: int | None = None
+    cost_usd: float | None = None
+
+
+class ExceptionInfo(_Record):
+    exception_type: str
+    exception_message: str = ""
+    policy_override: dict[str, bool | None] | None = None
+
+
+class VerifierResult(_Record):
+    rewards: Annotated[Rewards, AfterValidator(checked_rewards)] | None = None
+
+
+class Phase(_Record):
+    """One turn of agent and verifier: a whole trial, or one step of a multi-step task."""
+
+    step_name: str | None = None
+    agent_result: AgentUsage | None = None
+    verifier_result: VerifierResult | None = None
+    exception_info: ExceptionInfo | None = None
+    agent_execution: Span | None = None
+
+
+class TaskRef(_Record):
+    path: str | None = None
+    git_url: str | None = None
+    git_commit_id: str | None = None
+    name: str | None = None  # org/name in Harbor's registry
+    ref: str | None = None
+    source: str | None = None
+
+
+class _Named(_Record):
+    name: str | None = None
+    provider: str | None = None
+
+
+class _AgentInfo(_Record):
+    name: str | None = None
+    model_info: _Named | None = None
+
+
+class _AgentChoice(_Record):
+    name: str | None = None
+    import_path: str | None = None
+    model_name: str | None = None
+
+
+class _Launch(_Record):
+    trial_name: str | None = None
+    task: TaskRef | None = None
+    agent: _AgentChoice = _AgentChoice()
+
+
+class _Result(Phase):
+    id: str | None = None
+    trial_name: str | None = None
+    task_name: str | None = None
+    task_id: TaskRef | None = None
+    source: str | None = None
+    task_checksum: str | None = None
+    config: dict[str, Any] | None = None
+    agent_info: _AgentInfo | None = None
+    step_results: list[Phase] | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    path: Path
+    result: _Result
+    launch: _Launch
+    rewards: Rewards | None = None
+    problem: str | None = None
+
+    @classmethod
+    def load(cls, path: Path) -> "Trial":
+        try:
+            finished = (path / "result.json").exists()
+            result = parse(_Result, read_json(path / "result.json", path) if finished else {}, path / "result.json")
+            launch = parse(_Launch, _raw_config(path, result), f"The config of {path}")
+            recorded = result.verifier_result.rewards if result.verifier_result else None
+            return cls(path, result, launch, recorded if finished else _rewards_in(path))
+        except BadRecord as error:
+            return cls(path, _Result(), _Launch(), problem=str(error))
+
+    def in_conflict_with(self, other: Path) -> "Trial":
+        """This trial under an id of its own, for when `other` has the same id but another result."""
+        problem = f"{self.path} has the same id as {other} but another result. Give one a new `id` in result.json."
+        return replace(self, result=self.result.model_copy(update={"id": None}), problem=problem)
+
+    @cached_property
+    def id(self) -> str:
+        if self.result.id:
+            return self.result.id
+        try:
+            content = self.fingerprint
+        except BadRecord:
+            content = str(self.path)
+        # Remains such as a lone reward.txt are alike in content, and only their name tells them apart.
+        return hashlib.sha256(os.fsencode(f"{self.name}\0{content}")).hexdigest()[:32]
+
+    @property
+    def name(self) -> str:
+        return self.result.trial_name or self.launch.trial_name or self.path.name
+
+    @property
+    def task_ref(self) -> TaskRef:
+        return self.launch.task or self.result.task_id or TaskRef()
+
+    @property
+    def task_name(self) -> str:
+        """Failing all records, the start of the trial's name, which Harbor cuts to 32 characters."""
+        in_path = (self.task_ref.path or "").replace("\\", "/").rstrip("/").rpartition("/")[2]
+        return self.result.task_name or self.task_ref.name or in_path or self.name.rsplit("__", 1)[0]
+
+    @property
+    def source(self) -> str | None:
+        """The benchmark."""
+        return self.result.source or self.task_ref.source
+
+    @property
+    def agent(self) -> str | None:
+        info = self.result.agent_info
+        return (info.name if info else None) or self.launch.agent.name or self.launch.agent.import_path
+
+    @property
+    def model(self) -> str | None:
+        info = self.result.agent_info.model_info if self.result.agent_info else None
+        return self.launch.agent.model_name or ("/".join(filter(None, [info.provider, info.name])) if info else None)
+
+    @property
+    def phases(self) -> list[Phase]:
+        return self.result.step_results or [self.result]
+
+    def folder_of(self, phase: Phase) -> Path:
+        """Where that phase's agent/, verifier/ and artifacts/ are."""
+        return self.path / "steps" / phase.step_name if phase.step_name else self.path
+
+    @property
+    def exceptions(self) -> list[ExceptionInfo]:
+        phases = [self.result, *(self.result.step_results or [])]
+        return [phase.exception_info for phase in phases if phase.exception_info]
+
+    @property
+    def reward_valid(self) -> bool:
+        return bool(self.rewards) and not any(voids_reward(dict(error)) for error in self.exceptions)
+
+    @property
+    def timed_out(self) -> bool:
+        return any(error.exception_type == "AgentTimeoutError" for error in self.exceptions)
+
+    @property
+    def agent_seconds(self) -> float | None:
+        return _total([phase.agent_execution.seconds for phase in self.phases if phase.agent_execution])
+
+    @property
+    def usage(self) -> AgentUsage:
+        parts = [phase.agent_result for phase in self.phases if phase.agent_result]
+        return AgentUsage.model_validate(
+            {name: _total([getattr(part, name) for part in parts]) for name in AgentUsage.model_fields}
+        )
+
+    @cached_property
+    def config(self) -> TrialConfig:
+        return parse(TrialConfig, _raw_config(self.path, self.result), f"The config of {self.path}")
+
+    @cached_property
+    def task_digest(self) -> str | None:
+        """From the trial's lock.json, else from its job's if that knows one task of this name."""
+        names = {self.task_name, self.task_name.rpartition("/")[2]}
+        digests = {digest for _, digest in _locked_tasks(self.path)}
+        digests = digests or {digest for name, digest in _locked_tasks_of_job(self.path.parent) if name in names}
+        return digests.pop() if len(digests) == 1 else None
+
+    def files(self) -> list[Path]:
+        return list(walk_files(self.path, self.path, lambda path: path.name in _NOT_EVIDENCE))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest_of(self.files(), self.path)
+
+
+def _total(values: list[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return sum(known) if known else None
+
+
+def _raw_config(path: Path, result: _Result) -> Any:
+    return result.config or (read_json(path / "config.json", path) if (path / "config.json").exists() else {})
+
+
+def _rewards_in(trial: Path) -> Rewards | None:
+    paths = [trial / "verifier" / name for name in ("reward.json", "reward.txt")]
+    try:
+        return parse_reward_files(*(read_bytes(path, trial) if path.exists() else None for path in paths))
+    except ValueError as error:
+        raise BadRecord(f"The reward file in {trial / 'verifier'} is malformed ({error}). Copy it again.") from error
+
+
+class _LockedTask(_Record):
+    name: str = ""
+    digest: str | None = None
+
+
+class _Lock(_Record):
+    task: _LockedTask | None = None
+    trials: list["_Lock"] = []
+
+
+def _locked_tasks(folder: Path) -> set[tuple[str, str]]:
+    try:
+        lock = parse(_Lock, read_json(folder / "lock.json", folder), folder)
+    except BadRecord:
+        return set()  # Older trials have no lock; the checksum stands in for it.
+    return {(each.task.name, each.task.digest) for each in [lock, *lock.trials] if each.task and each.task.digest}
+
+
+_locked_tasks_of_job = lru_cache(maxsize=16)(_locked_tasks)

@@ -1,0 +1,163 @@
+"""The run folder. A result appears whole or not at all, and a finished one is never overwritten.
+
+run.json                                  the format version
+cases/<subject>/<key>/verdict.json        written last, so that its presence means the rest is there
+cases/<subject>/<key>/workings.json
+cases/<subject>/<key>/trajectory.json     the judge's own, in ATIF
+audits/<subject>/<key>/...                likewise
+"""
+
+import hashlib
+import json
+import os
+import re
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from filelock import FileLock, Timeout
+
+from judge.errors import RehearError
+from judge.records.files import BadRecord, Model, parse, read_json
+from judge.runs.results import FORMAT_VERSION, CaseResult, Stored, Workings
+
+Kind = Literal["cases", "audits"]
+Result = TypeVar("Result", bound=Stored)
+
+
+def write_atomically(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        with partial.open("w", encoding="utf-8", errors="replace") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def key_of(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def read_stored(path: Path, model: type[Model]) -> Model:
+    data = read_json(path)
+    _check_version(data, path)
+    return parse(model, data, path)
+
+
+def _check_version(data: Any, path: Path) -> None:
+    version = data.get("format_version") if isinstance(data, dict) else None
+    if version != FORMAT_VERSION:
+        raise RehearError(f"{path} has format_version {version}; this Rehear reads {FORMAT_VERSION}. Upgrade Rehear.")
+
+
+class Slot:
+    """The place of one result, named by all that produces it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def read(self, model: type[Result]) -> Result | None:
+        if not (self.path / "verdict.json").exists():
+            return None
+        result = read_stored(self.path / "verdict.json", model)
+        result.folder = self.path
+        return result
+
+    def write(self, result: Stored, workings: Workings, trajectory: dict[str, Any] | None) -> None:
+        write_atomically(self.path / "workings.json", workings.model_dump_json(indent=1, exclude_none=True))
+        if trajectory is not None:
+            write_atomically(self.path / "trajectory.json", json.dumps(trajectory, indent=1, ensure_ascii=False))
+        write_atomically(self.path / "verdict.json", result.model_dump_json(indent=1))
+        result.folder = self.path
+
+    def set_aside(self) -> None:
+        """Move an earlier result to a sibling folder, where it stays readable, to make room for a new try."""
+        if (self.path / "verdict.json").exists():
+            self.path.rename(self.path.with_name(f"{self.path.name}-{uuid.uuid4().hex[:8]}"))
+
+    @contextmanager
+    def claim(self) -> Iterator[bool]:
+        """Whether this caller now holds the slot. The system frees it if the process dies."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path.with_name(f".{self.path.name}.lock"))
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            yield False
+            return
+        try:
+            yield True
+        finally:
+            lock.release()
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        if not (path / "run.json").is_file():
+            raise RehearError(f"{path} is not a run folder: it has no run.json. Name the folder given to -o.")
+        _check_version(read_json(path / "run.json"), path / "run.json")
+        self.path = path.resolve()
+        self.unreadable: list[str] = []  # what `stored` had to pass over
+
+    @classmethod
+    def create(cls, path: Path) -> "RunFolder":
+        """Open the run at `path`, starting one if the folder is new or empty."""
+        try:
+            names = {entry.name for entry in path.iterdir()} if path.exists() else set()
+            if "run.json" not in names:
+                if any(not name.startswith(".") for name in names):
+                    raise RehearError(f"{path} holds other files and is not a run. Give -o a new or empty folder.")
+                write_atomically(path / "run.json", json.dumps({"format_version": FORMAT_VERSION}) + "\n")
+        except OSError as error:
+            raise RehearError(f"{path} cannot be a run folder: {error.strerror}. Give -o another path.") from error
+        return cls(path)
+
+    def slot(self, kind: Kind, subject: str, key: str) -> Slot:
+        """`subject` comes from evidence, so only a harmless form of it names the folder."""
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", subject)[:64]
+        return Slot(self.path / kind / (name if name == subject else f"{name}-{key_of(subject)[:8]}") / key)
+
+    def stored(self, kind: Kind, model: type[Result]) -> list[Result]:
+        """Everything ever stored, oldest first."""
+        found = []
+        for path in (self.path / kind).glob("*/*/verdict.json"):
+            try:
+                found.append(Slot(path.parent).read(model))
+            except BadRecord as error:
+                self.unreadable.append(str(error))
+        return sorted(filter(None, found), key=lambda result: result.created_at)
+
+    def verdicts(self) -> list[CaseResult]:
+        """The newest result of each judge's each attempt at each trial."""
+        newest = {(r.trial_id, r.judge_id, r.attempt): r for r in self.stored("cases", CaseResult)}
+        return sorted(newest.values(), key=lambda r: (r.task, r.trial, r.judge_id, r.attempt))
+
+
+def of_one_judge(results: Sequence[Result], judge: str | None) -> list[Result]:
+    """The results of the only judge there is, or of the one that `judge` names: its id, its model, or a part."""
+    ids = sorted({result.judge_id for result in results})
+    if judge is not None:
+        exact = sorted({r.judge_id for r in results if judge in (r.judge_id, r.judge_model)})
+        chosen = exact or [judge_id for judge_id in ids if judge in judge_id]
+        if len(chosen) != 1:
+            cause = "several judges" if chosen else "no judge"
+            raise RehearError(f"--judge {judge} names {cause}. The run holds: {', '.join(ids) or 'none'}.")
+        ids = chosen
+    if len(ids) > 1:
+        raise RehearError(f"The run holds several judges. Choose one with --judge: {', '.join(ids)}.")
+    return [result for result in results if result.judge_id in ids]
+
+
+def workings_of(result: Stored) -> Workings:
+    return read_stored(result.folder / "workings.json", Workings) if result.folder else Workings()
+
+
+def judge_trajectory_of(result: Stored) -> dict[str, Any] | None:
+    path = result.folder / "trajectory.json" if result.folder else None
+    return read_json(path) if path and path.exists() else None

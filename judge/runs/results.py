@@ -1,0 +1,70 @@
+"""What a run folder keeps for each hearing."""
+
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from harness_runners.budget import Usage
+from judge.hearing.verdict import Record, Verdict
+from judge.records.case import CaseRow
+from judge.records.rewards import PassRule
+from judge.records.trial import AgentUsage
+from judge.replay.facts import Rebuild, RebuiltFrom, ReplayStatus
+
+FORMAT_VERSION = 1
+
+
+class Stored(BaseModel):
+    """Common to verdicts on trials and audits of tasks."""
+
+    format_version: int = FORMAT_VERSION
+    judge_id: str  # harness:model:prompt hash
+    judge_harness: str
+    judge_model: str
+    attempt: int = 1
+    created_at: datetime
+    judge_usage: Usage = Usage()
+    judge_seconds: float = 0
+    commands_recorded: bool = True  # False when the judge worked outside Rehear
+    folder: Path | None = Field(default=None, exclude=True)  # where it was read from
+
+
+class ReplayRow(CaseRow):
+    replay: ReplayStatus
+    replay_reason: str
+    rebuilt_from: RebuiltFrom | None
+    rerun_reward: float | None
+    diverged_step: int | None
+
+    @classmethod
+    def of(cls, row: CaseRow, rule: PassRule, rebuild: Rebuild) -> "ReplayRow":
+        reruns = [rerun for rerun in rebuild.reruns if rerun.could_run]
+        return ReplayRow(
+            **dict(row),
+            replay=rebuild.replay,
+            replay_reason=rebuild.reason,
+            rebuilt_from=rebuild.rebuilt_from,
+            rerun_reward=rule.reward_if_clear(reruns[0].rewards) if reruns else None,
+            diverged_step=rebuild.diverged_step,
+        )
+
+
+class CaseResult(Stored, Verdict, ReplayRow):
+    """verdict.json, and a line of `judge --json`."""
+
+    task_digest: str | None
+    trial_digest: str | None
+    pass_rule: PassRule
+    agent_steps: int | None
+    agent_seconds: float | None
+    agent_usage: AgentUsage
+
+
+class Workings(BaseModel):
+    """workings.json: the bulky facts behind a verdict or an audit, read only when wanted."""
+
+    format_version: int = FORMAT_VERSION
+    rebuild: Rebuild | None = None
+    records: list[Record] = []
+    source_hashes: dict[str, str] = {}  # every file of the task and the trial
