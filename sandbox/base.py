@@ -123,6 +123,9 @@ class Sandbox(Protocol):
         env: Mapping[str, str] | None = None,
     ) -> Terminal: ...
 
+    def attach(self, user: str | None = None, cwd: str | None = None, env: Mapping[str, str] | None = None) -> int:
+        """Hand the user's own terminal to a shell in `main`, and return the shell's exit code."""
+
     def put(self, entries: Sequence[Entry], *, service: str = MAIN) -> None:
         """Write entries, making missing parent folders."""
 

@@ -5,23 +5,43 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import docker
 from docker.errors import DockerException
+from docker.transport.unixconn import UnixHTTPAdapter
 from filelock import FileLock
+from urllib3.exceptions import HTTPError
 
 from sandbox.base import EngineUnavailable, SandboxError
 
+_LOCAL = "http+docker://localhost"
 POOL_SIZE = 256
 API_TIMEOUT_SEC = 600
 INSTALL = "Install Docker and start it, or point DOCKER_HOST at a Docker or Podman socket."
 
 
+class _OnePoolAdapter(UnixHTTPAdapter):
+    """The SDK keeps a pool per URL and closes the oldest, even while another thread is taking a connection from it."""
+
+    def get_connection(self, url: Any, proxies: Any = None) -> Any:
+        return super().get_connection(_LOCAL, proxies)
+
+
 def connect() -> docker.APIClient:
     try:
-        return docker.from_env(timeout=API_TIMEOUT_SEC, max_pool_size=POOL_SIZE).api
+        api = docker.from_env(timeout=API_TIMEOUT_SEC, max_pool_size=POOL_SIZE).api
     except DockerException as error:
         raise EngineUnavailable(f"No container engine answers ({error}). {INSTALL}") from error
+    if isinstance(adapter := api.adapters.get("http+docker://"), UnixHTTPAdapter):
+        api.mount("http+docker://", _OnePoolAdapter(adapter.socket_path, API_TIMEOUT_SEC, max_pool_size=POOL_SIZE))
+        api.trust_env = False  # looking for proxies costs more than a call over a local socket
+        adapter.close()
+    return api
+
+
+def is_local(api: docker.APIClient) -> bool:
+    return api.base_url == _LOCAL
 
 
 @contextmanager
@@ -29,7 +49,7 @@ def engine_errors(doing: str) -> Iterator[None]:
     """Turn the SDK's and the socket's failures into SandboxError."""
     try:
         yield
-    except (DockerException, OSError) as error:
+    except (DockerException, HTTPError, OSError) as error:
         raise SandboxError(f"Could not {doing}: {getattr(error, 'explanation', None) or error}") from error
 
 
