@@ -41,6 +41,7 @@ class Budget:
         self.spent = Usage()
         self.reason = ""
         self.stopped = threading.Event()
+        self.interrupted = threading.Event()  # also give up calls under way; a spent budget lets them finish
         self._known_cost_usd = 0.0
         self._lock = threading.RLock()
 
@@ -49,9 +50,13 @@ class Budget:
             self.spent += usage
             self._known_cost_usd += usage.cost_usd or 0
             if self.max_cost_usd is not None and self._known_cost_usd >= self.max_cost_usd:
-                self.stop(f"the run's budget of ${self.max_cost_usd:g} is spent")
+                self._stop(f"the run's budget of ${self.max_cost_usd:g} is spent")
 
     def stop(self, reason: str) -> None:
+        self._stop(reason)
+        self.interrupted.set()
+
+    def _stop(self, reason: str) -> None:
         with self._lock:
             self.reason = self.reason or reason
             self.stopped.set()

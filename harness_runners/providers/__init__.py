@@ -1,0 +1,26 @@
+"""One file for each way of reaching a model. Only the one in use is imported."""
+
+import pkgutil
+
+from harness_runners.base import HarnessError
+from harness_runners.keys import require_key
+from harness_runners.providers.base import Provider
+
+_OWN_SDK = {
+    "anthropic": "anthropic_messages:AnthropicMessages",
+    "gemini": "gemini_content:GeminiContent",
+    "openai": "openai_responses:OpenAIResponses",
+}
+
+
+def make_provider(model: str) -> Provider:
+    vendor, _, name = model.partition("/")
+    provider: Provider
+    if not model.strip() or model.endswith("/") or model in _OWN_SDK:
+        raise HarnessError(f"{model!r} names no model. Write it as provider/model.")
+    if vendor in _OWN_SDK:
+        key = require_key(vendor)
+        provider = pkgutil.resolve_name(f"{__name__}.{_OWN_SDK[vendor]}")(name, key)
+    else:
+        provider = pkgutil.resolve_name(f"{__name__}.litellm_chat:LiteLLMChat")(model)
+    return provider

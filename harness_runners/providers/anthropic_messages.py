@@ -1,0 +1,153 @@
+"""`anthropic/` models, through the Messages API. Thinking blocks go back unchanged."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import anthropic
+import httpx2
+
+from harness_runners.base import Tool, ToolResult
+from harness_runners.budget import Usage
+from harness_runners.keys import key_variable
+from harness_runners.prices import listing
+from harness_runners.providers import base
+from harness_runners.providers.base import Call, Reply, Results, Stop
+from harness_runners.providers.faults import ProviderFault, connection_fault, http_fault
+
+Block = dict[str, Any]
+_MAX_OUTPUT_TOKENS = 32_000
+_CACHE = {"type": "ephemeral"}
+_STOPS: Mapping[str, Stop] = {
+    "refusal": "refused",
+    "max_tokens": "cut_short",
+    "pause_turn": "cut_short",
+    "model_context_window_exceeded": "overflow",
+    "schema_enforcement_failed": "malformed",
+}
+_STREAMED_STATUSES = {"invalid_request_error": 400, "rate_limit_error": 429, "overloaded_error": 529}
+
+
+class AnthropicMessages:
+    def __init__(self, model: str, key: str) -> None:
+        bearer = key_variable("anthropic") == "ANTHROPIC_AUTH_TOKEN"
+        self._messages = anthropic.Anthropic(
+            api_key=None if bearer else key,
+            auth_token=key if bearer else None,
+            max_retries=0,
+            timeout=anthropic.Timeout(base.REQUEST_TIMEOUT_SEC, connect=base.CONNECT_TIMEOUT_SEC),
+        ).messages
+        facts = listing(f"anthropic/{model}")
+        max_tokens = min(facts.get("max_output_tokens", _MAX_OUTPUT_TOKENS), _MAX_OUTPUT_TOKENS)
+        self._settings: Block = {"model": model, "max_tokens": max_tokens, "cache_control": _CACHE}
+        if facts.get("supports_adaptive_thinking") or (not facts and model.startswith("claude-")):
+            self._settings["thinking"] = {"type": "adaptive", "display": "summarized"}
+        elif facts.get("supports_reasoning"):
+            self._settings["thinking"] = {"type": "enabled", "budget_tokens": max_tokens // 2}
+
+    def open(self, system: str, brief: str, tools: Sequence[Tool]) -> "_Conversation":
+        offered = [
+            {"name": t.name, "description": t.description, "input_schema": base.offered_schema(t)} for t in tools
+        ]
+        settings = {**self._settings, "tools": offered}
+        if system.strip():  # a breakpoint of its own, so that all cases share the tools and the system prompt
+            settings["system"] = [{"type": "text", "text": system, "cache_control": _CACHE}]
+        return _Conversation(self, settings, brief)
+
+    def create(self, request: Block) -> "_Message":
+        try:
+            with self._messages.create(stream=True, **request) as events:
+                return _Message.read(event.to_dict(warnings=False) for event in events)
+        except anthropic.APIStatusError as error:
+            status = error.status_code
+            if status == 200:  # the stream had begun
+                status = next((code for name, code in _STREAMED_STATUSES.items() if name in str(error.body)), 500)
+            raise http_fault(status, str(error.body), error.response.headers) from None
+        except (anthropic.APIConnectionError, httpx2.RequestError, ValueError) as error:
+            raise connection_fault(error) from None
+
+
+@dataclass
+class _Message:
+    """A stream, put together. The SDK's own reader raises on malformed arguments, and the whole reply is lost."""
+
+    blocks: dict[int, Block] = field(default_factory=dict)
+    arguments: dict[int, str] = field(default_factory=lambda: defaultdict(str))
+    usage: dict[str, int] = field(default_factory=dict)
+    stop_reason: str = ""
+
+    @classmethod
+    def read(cls, events: Iterable[Block]) -> "_Message":
+        message = cls()
+        for event in events:
+            message._take(event)
+        if not message.stop_reason:
+            raise ProviderFault("server", "the stream ended before the reply did")
+        return message
+
+    def _take(self, event: Block) -> None:
+        usage = event.get("message", event).get("usage") or {}
+        self.usage |= {name: count for name, count in usage.items() if isinstance(count, int)}
+        match event:
+            case {"type": "content_block_start", "index": index, "content_block": block}:
+                self.blocks[index] = block
+            case {"type": "content_block_delta", "index": index, "delta": {"partial_json": piece}}:
+                self.arguments[index] += piece
+            case {"type": "content_block_delta", "index": index, "delta": delta}:
+                for name in delta.keys() & {"text", "thinking", "signature"}:
+                    self.blocks[index][name] = self.blocks[index].get(name, "") + delta[name]
+            case {"type": "message_delta", "delta": {"stop_reason": str(reason)}}:
+                self.stop_reason = reason
+
+
+class _Conversation:
+    def __init__(self, provider: AnthropicMessages, settings: Block, brief: str) -> None:
+        self._provider = provider
+        self._settings = settings
+        self._messages: list[Block] = [{"role": "user", "content": brief}]
+
+    def send(self) -> Reply:
+        message = self._provider.create({**self._settings, "messages": self._messages})
+        calls = []
+        for index, block in message.blocks.items():
+            if block["type"] == "tool_use":
+                call = Call.parse(block["id"], block["name"], message.arguments[index])
+                if message.arguments[index]:
+                    block["input"] = call.arguments
+                calls.append(Call(call.id, call.name, block.get("input") or {}, call.fault))
+        content = [block for block in message.blocks.values() if block["type"] != "text" or block["text"].strip()]
+        text, thinking = _text(content, "text"), _text(content, "thinking")
+        if calls or text:  # a message that is empty, or only thinking, would be refused
+            self._messages.append({"role": "assistant", "content": content})
+        return Reply(_STOPS.get(message.stop_reason, "finished"), _usage(message.usage), text, thinking, calls)
+
+    def add(self, results: Results, note: str) -> None:
+        content = [_result(call, result) for call, result in results]
+        if note:
+            content.append({"type": "text", "text": note})
+        self._messages.append({"role": "user", "content": content})
+
+
+def _result(call: Call, result: ToolResult) -> Block:
+    content: list[Block] = [{"type": "text", "text": result.text}]
+    for image in result.images:
+        source = {"type": "base64", "media_type": image.media_type, "data": base.base64_of(image)}
+        content.append({"type": "image", "source": source})
+    return {"type": "tool_result", "tool_use_id": call.id, "content": content, "is_error": result.is_error}
+
+
+def _text(content: list[Block], kind: str) -> str:
+    return "\n".join(block[kind] for block in content if block["type"] == kind)
+
+
+def _usage(usage: Mapping[str, int]) -> Usage:
+    if not usage:
+        return base.UNREPORTED
+    read, written = usage.get("cache_read_input_tokens", 0), usage.get("cache_creation_input_tokens", 0)
+    return Usage(
+        input_tokens=usage.get("input_tokens", 0) + read + written,
+        cached_tokens=read,
+        cache_write_tokens=written,
+        output_tokens=usage.get("output_tokens", 0),
+    )

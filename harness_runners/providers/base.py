@@ -1,0 +1,76 @@
+"""What the loop needs of a model. A history is only ever appended to: caches and reasoning signatures rest on that."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from pydantic_core import from_json
+
+from harness_runners.base import Image, Tool, ToolResult
+from harness_runners.budget import Usage
+
+REQUEST_TIMEOUT_SEC = 900
+CONNECT_TIMEOUT_SEC = 10
+UNREPORTED = Usage(cost_usd=None)
+_REFUSED_AT_TOP_LEVEL = {"$schema", "allOf", "anyOf", "oneOf", "not", "enum"}
+
+Stop = Literal["finished", "cut_short", "malformed", "refused", "overflow"]
+
+
+@dataclass(frozen=True)
+class Call:
+    id: str
+    name: str
+    arguments: dict[str, Any]
+    fault: str = ""  # why the arguments could not be read
+
+    @classmethod
+    def parse(cls, call_id: str, name: str, arguments: str) -> "Call":
+        try:
+            value = from_json(arguments.strip().encode(errors="replace") or b"{}", allow_inf_nan=False)
+        except ValueError as error:
+            return cls(call_id, name, {}, f"{error}, in {arguments[:300]!r}")
+        if not isinstance(value, dict):
+            return cls(call_id, name, {}, f"{arguments[:300]!r} is not an object")
+        return cls(call_id, name, value)
+
+
+@dataclass(frozen=True)
+class Reply:
+    stop: Stop
+    usage: Usage  # not yet priced; UNREPORTED if the server counted nothing
+    text: str = ""
+    reasoning: str = ""
+    calls: Sequence[Call] = ()
+
+
+Results = Sequence[tuple[Call, ToolResult]]
+
+
+class Conversation(Protocol):
+    def send(self) -> Reply:
+        """One request, with no retry. Appends the reply, or raises ProviderFault and changes nothing."""
+
+    def add(self, results: Results, note: str) -> None:
+        """Append the results of the last reply's calls, then the note, if any, as the user."""
+
+
+class Provider(Protocol):
+    """Holds the client that all threads share."""
+
+    def open(self, system: str, brief: str, tools: Sequence[Tool]) -> Conversation: ...
+
+
+def offered_schema(tool: Tool) -> dict[str, Any]:
+    """The schema without what vendors refuse. The tool itself still checks arguments against all of it."""
+    kept = {key: value for key, value in tool.parameters.items() if key not in _REFUSED_AT_TOP_LEVEL}
+    return {"type": "object", "properties": {}, **kept}
+
+
+def base64_of(image: Image) -> str:
+    return base64.b64encode(image.data).decode()
+
+
+def data_url(image: Image) -> str:
+    return f"data:{image.media_type};base64,{base64_of(image)}"

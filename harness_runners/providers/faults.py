@@ -1,0 +1,91 @@
+"""Sorts the failures of all providers into the few kinds that call for different action."""
+
+import re
+import time
+from collections.abc import Iterator, Mapping
+from email.utils import mktime_tz, parsedate_tz
+from typing import Literal
+
+from harness_runners.keys import without_keys
+
+Kind = Literal[
+    "unreachable",
+    "rate_limit",
+    "server",
+    "overflow",
+    "refused",
+    "images",
+    "rejected",
+    "wrong_key",
+    "unknown_model",
+    "no_credit",
+    "no_tools",
+    "no_api",
+]
+
+# Statuses alone do not tell these apart: Gemini answers a wrong key with 400, and OpenAI an empty account with 429.
+_WORDING: tuple[tuple[Kind, str], ...] = (
+    ("wrong_key", r"API_KEY_INVALID|API key (not valid|expired)|Incorrect API key"),
+    ("no_credit", r"insufficient_quota|credit balance is too low|reached your specified .{0,20}usage limits"),
+    ("overflow", r"context[ _](length|window|size|limit)|prompt is too long|input token count.* exceeds"),
+    ("overflow", r"request[ _]too[ _]large|payload size exceeds"),
+    ("refused", r"content[ _]?(policy|filter)|invalid_prompt|(bio|cyber|misalignment)_policy|input was flagged"),
+    ("images", r"(invalid|unsupported|process|support)[ _](\w+[ _]){0,2}image|image(\.source|_too_|_url| input)"),
+    ("images", r"image.{0,40}(not supported|exceed)|not a multimodal model|too many images"),
+    ("no_tools", r"not support tools|enable-auto-tool-choice|support tool use"),
+    ("unknown_model", r"model_not_found|not a valid model|model identifier is invalid"),
+)
+_STATUSES: Mapping[int, Kind] = {
+    401: "wrong_key",
+    402: "no_credit",
+    403: "wrong_key",
+    404: "unknown_model",
+    408: "server",
+    409: "server",
+    413: "overflow",
+    429: "rate_limit",
+    529: "rate_limit",  # Anthropic is overloaded
+}
+_NO_CONNECTION = {"ConnectError", "ConnectTimeout", "UnsupportedProtocol", "ConnectionRefusedError"}
+
+
+class ProviderFault(Exception):
+    def __init__(self, kind: Kind, message: str, retry_after: float | None = None) -> None:
+        super().__init__(" ".join(without_keys(message).split())[:600])
+        self.kind = kind
+        self.retry_after = retry_after
+
+
+def http_fault(status: int, message: str, headers: Mapping[str, str] | None = None) -> ProviderFault:
+    kind = _STATUSES.get(status, "server" if status >= 500 else "rejected")
+    if status < 500 and status != 401:
+        kind = next((named for named, wording in _WORDING if re.search(wording, message, re.IGNORECASE)), kind)
+    return ProviderFault(kind, f"HTTP {status}: {message}", _retry_after(headers or {}, message))
+
+
+def connection_fault(error: BaseException) -> ProviderFault:
+    """No answer came. A connection that was made and lost earns more patience than one that was never made."""
+    return ProviderFault("unreachable" if never_connected(error) else "server", str(error.__cause__ or error))
+
+
+def never_connected(error: BaseException) -> bool:
+    # By name, because the SDKs wrap the errors of two HTTP libraries.
+    return any(type(cause).__name__ in _NO_CONNECTION for cause in _causes(error))
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _retry_after(headers: Mapping[str, str], message: str) -> float | None:
+    value = next((value.strip() for name, value in headers.items() if name.lower() == "retry-after"), "")
+    if re.fullmatch(r"\d+(\.\d+)?", value):
+        return float(value)
+    if (date := parsedate_tz(value)) and date[0] < 10_000:
+        return max(mktime_tz(date) - time.time(), 0)
+    in_body = re.search(r"retryDelay\W+(\d+(?:\.\d+)?)s", message)  # where Gemini puts it
+    return float(in_body[1]) if in_body else None
