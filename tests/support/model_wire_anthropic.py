@@ -106,7 +106,9 @@ def _deltas(kind, field, text):
 
 
 def _usage(seen, body):
-    caching = "cache_control" in body or "cache_control" in wire.blocks(body["messages"][-1]["content"])[-1]
+    caching = "cache_control" in body or any(
+        "cache_control" in block for message in body["messages"] for block in wire.blocks(message["content"])
+    )
     read = script.CACHED_TOKENS if caching and seen.turn else 0
     written = script.CACHE_WRITE_TOKENS if caching else 0
     return {

@@ -101,7 +101,8 @@ class Responses(_OpenAI):
 def _functions(body):
     return {
         tool["name"]: (entry["name"] if entry["type"] == "namespace" else None, tool)
-        for entry in body.get("tools", [])
+        for holder in [body, *body["input"]]  # Codex sends its tools in an input item
+        for entry in holder.get("tools", [])
         for tool in entry.get("tools", [entry])
         if "name" in tool
     }
