@@ -1,6 +1,7 @@
 """One file for each way of reaching a model. Only the one in use is imported."""
 
 import pkgutil
+from collections.abc import Callable
 
 from harness_runners.base import HarnessError
 from harness_runners.keys import require_key
@@ -15,12 +16,14 @@ _OWN_SDK = {
 
 def make_provider(model: str) -> Provider:
     vendor, _, name = model.partition("/")
-    provider: Provider
     if not model.strip() or model.endswith("/") or model in _OWN_SDK:
         raise HarnessError(f"{model!r} names no model. Write it as provider/model.")
     if vendor in _OWN_SDK:
-        key = require_key(vendor)
-        provider = pkgutil.resolve_name(f"{__name__}.{_OWN_SDK[vendor]}")(name, key)
-    else:
-        provider = pkgutil.resolve_name(f"{__name__}.litellm_chat:LiteLLMChat")(model)
-    return provider
+        key = require_key(vendor)  # before the slow import
+        return _load(_OWN_SDK[vendor])(name, key)
+    return _load("litellm_chat:LiteLLMChat")(model)
+
+
+def _load(name: str) -> Callable[..., Provider]:
+    provider_class: Callable[..., Provider] = pkgutil.resolve_name(f"{__name__}.{name}")
+    return provider_class

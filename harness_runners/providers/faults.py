@@ -46,12 +46,13 @@ _STATUSES: Mapping[int, Kind] = {
     429: "rate_limit",
     529: "rate_limit",  # Anthropic is overloaded
 }
+_HEAD_CHARS = 600  # further on, some servers quote the request, and evidence could say anything
 _NO_CONNECTION = {"ConnectError", "ConnectTimeout", "UnsupportedProtocol", "ConnectionRefusedError"}
 
 
 class ProviderFault(Exception):
     def __init__(self, kind: Kind, message: str, retry_after: float | None = None) -> None:
-        super().__init__(" ".join(without_keys(message).split())[:600])
+        super().__init__(" ".join(without_keys(message).split())[:_HEAD_CHARS])
         self.kind = kind
         self.retry_after = retry_after
 
@@ -59,7 +60,8 @@ class ProviderFault(Exception):
 def http_fault(status: int, message: str, headers: Mapping[str, str] | None = None) -> ProviderFault:
     kind = _STATUSES.get(status, "server" if status >= 500 else "rejected")
     if status < 500 and status != 401:
-        kind = next((named for named, wording in _WORDING if re.search(wording, message, re.IGNORECASE)), kind)
+        head = message[:_HEAD_CHARS]
+        kind = next((named for named, wording in _WORDING if re.search(wording, head, re.IGNORECASE)), kind)
     return ProviderFault(kind, f"HTTP {status}: {message}", _retry_after(headers or {}, message))
 
 

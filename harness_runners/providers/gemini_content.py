@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import httpx2
 from google import genai
@@ -14,6 +15,7 @@ from harness_runners.providers import base
 from harness_runners.providers.base import Call, Reply, Results, Stop
 from harness_runners.providers.faults import connection_fault, http_fault
 
+Wire = dict[str, Any]
 _REFUSALS = "SAFETY RECITATION BLOCKLIST PROHIBITED_CONTENT SPII IMAGE_SAFETY IMAGE_PROHIBITED_CONTENT ESCALATION"
 _STOPS: Mapping[str, Stop] = {
     **dict.fromkeys(_REFUSALS.split(), "refused"),
@@ -47,11 +49,11 @@ class GeminiContent:
         )
         return _Conversation(self, config, brief)
 
-    def create(
-        self, contents: list[types.Content], config: types.GenerateContentConfig
-    ) -> types.GenerateContentResponse:
+    def create(self, history: list[Wire], config: types.GenerateContentConfig) -> types.GenerateContentResponse:
+        # `extra_body` replaces `contents`, which the SDK would convert all over again on every turn.
+        config = config.model_copy(update={"http_options": types.HttpOptions(extra_body={"contents": history})})
         try:
-            return self._client.models.generate_content(model=self._model, contents=[*contents], config=config)
+            return self._client.models.generate_content(model=self._model, contents="-", config=config)
         except errors.APIError as error:
             raise http_fault(error.code, str(error.details), getattr(error.response, "headers", None)) from None
         except (httpx2.RequestError, ValueError) as error:
@@ -62,7 +64,7 @@ class _Conversation:
     def __init__(self, provider: GeminiContent, config: types.GenerateContentConfig, brief: str) -> None:
         self._provider = provider
         self._config = config
-        self._contents = [types.Content(role="user", parts=[types.Part(text=brief)])]
+        self._contents = [_wire("user", [types.Part(text=brief)])]
 
     def send(self) -> Reply:
         response = self._provider.create(self._contents, self._config)
@@ -74,7 +76,7 @@ class _Conversation:
         stop = _STOPS.get(reason, "finished")
         if not (candidate.content and (parts := candidate.content.parts)):
             return Reply(stop, usage, reason if stop == "refused" else "")
-        self._contents.append(candidate.content)
+        self._contents.append(_wire("model", parts))
         return Reply(
             stop,
             usage,
@@ -98,7 +100,11 @@ class _Conversation:
             parts += [types.Part.from_bytes(data=image.data, mime_type=image.media_type) for image in result.images]
         if note:
             parts.append(types.Part(text=note))
-        self._contents.append(types.Content(role="user", parts=parts))
+        self._contents.append(_wire("user", parts))
+
+
+def _wire(role: str, parts: list[types.Part]) -> Wire:
+    return types.Content(role=role, parts=parts).model_dump(mode="json", by_alias=True, exclude_none=True)
 
 
 def _call(call: types.FunctionCall) -> Call:

@@ -1,7 +1,8 @@
 """Every other model, through litellm's chat completions."""
 
-import importlib
 import os
+import pkgutil
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -33,7 +34,8 @@ class LiteLLMChat:
             raise HarnessError(f"{model} needs its server's address, ending in /v1, in HOSTED_VLLM_API_BASE.")
         for name, value in _SELF_CONTAINED.items():
             os.environ.setdefault(name, value)
-        self._litellm: Any = importlib.import_module("litellm")
+        warnings.filterwarnings("ignore", r"Items? .* the `ReadOnly` qualifier")  # pydantic, on litellm's own types
+        self._litellm: Any = pkgutil.resolve_name("litellm")
         self._litellm.suppress_debug_info = True  # it prints to stdout
         self._model = model
         self._check_set_up()

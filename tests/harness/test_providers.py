@@ -29,6 +29,7 @@ from tests.support.model_wire import THOUGHT
 
 rig = assignments.rig
 every_provider = pytest.mark.parametrize("provider", PROVIDERS)
+pytestmark = pytest.mark.filterwarnings("ignore:Items? .* the `ReadOnly` qualifier")
 SUBMIT = call("submit", answer="yes")
 
 

@@ -12,6 +12,8 @@ from harness_runners.keys import KEY_VARIABLES
 from harness_runners.prices import cost_of, price_of
 from harness_runners.registry import default_model, make_harness
 
+pytestmark = pytest.mark.filterwarnings("ignore:Items? .* the `ReadOnly` qualifier")
+
 
 @pytest.fixture(autouse=True)
 def no_keys(monkeypatch):

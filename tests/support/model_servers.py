@@ -69,7 +69,7 @@ class ModelServer:
     """`strict=False` takes any model name and parameters, as the vendors' own agent programs need."""
 
     def __init__(self, provider, script, *, strict=True):
-        self._dialect = _DIALECTS[provider]()
+        self.dialect = _DIALECTS[provider]()
         self._strict = strict
         self._closing = threading.Event()
         self._http = _Server(("127.0.0.1", 0), _Handler)
@@ -79,7 +79,7 @@ class ModelServer:
         self.rejections = []
         self.key = KEY
         self.url = f"http://127.0.0.1:{self._http.server_port}"
-        self.model = self._dialect.prefix + self._dialect.model
+        self.model = self.dialect.prefix + self.dialect.model
         self.env = self.env_with_key(KEY)
 
     def play(self, script):
@@ -87,7 +87,7 @@ class ModelServer:
         self._script = script if callable(script) else Playlist(script, self._leaves_no_reply)
 
     def env_with_key(self, key):
-        return {**self._dialect.env(self.url, key), "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
+        return {**self.dialect.env(self.url, key), "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
 
     @property
     def conversations(self):
@@ -104,36 +104,36 @@ class ModelServer:
         assert not self.rejections, "\n".join(self.rejections)
 
     def _leaves_no_reply(self, turn):
-        return turn.kind in ("error", "disconnect") or (hasattr(self._dialect, "drops") and self._dialect.drops(turn))
+        return turn.kind in ("error", "disconnect") or (hasattr(self.dialect, "drops") and self.dialect.drops(turn))
 
     def _answer(self, path, key, body):
         """The turn that was played, and the response's status and body."""
         request = Request(body, time.monotonic())
         self.requests.append(request)
-        if not path.endswith(self._dialect.route):
+        if not path.endswith(self.dialect.route):
             return Turn(), 404, {"detail": "Not Found"}
         model = body.get("model") or re.search(r"models/(.*):", path)[1]
         if key != self.key:
-            return self._fail(Turn(), self._dialect.wrong_key(key))
-        if self._strict and model != self._dialect.model:
-            return self._fail(Turn(), self._dialect.unknown_model(model))
+            return self._fail(Turn(), self.dialect.wrong_key(key))
+        if self._strict and model != self.dialect.model:
+            return self._fail(Turn(), self.dialect.unknown_model(model))
         try:
             if self._strict:
-                self._dialect.check(body)
-            request.seen = self._dialect.read(body)
+                self.dialect.check(body)
+            request.seen = self.dialect.read(body)
             turn = self._script(request.seen)
         except Exception as error:  # shown when the block is left; a 500 would only be retried
             self.rejections.append(str(error) if isinstance(error, Rejected) else traceback.format_exc())
             return self._fail(Turn(), Rejected(str(error)))
         self._closing.wait(turn.delay)
         if turn.kind == "overflow":
-            return self._fail(turn, self._dialect.overflow)
+            return self._fail(turn, self.dialect.overflow)
         if turn.kind == "error":
             return self._fail(turn, Rejected(turn.text, turn.status))
-        return turn, 200, self._dialect.reply(turn, request.seen, body)
+        return turn, 200, self.dialect.reply(turn, request.seen, body)
 
     def _fail(self, turn, fault):
-        return turn, fault.status, self._dialect.error(fault)
+        return turn, fault.status, self.dialect.error(fault)
 
 
 class _Server(ThreadingHTTPServer):
