@@ -10,7 +10,6 @@ from typing import Annotated
 import typer
 
 from harness_runners.base import HarnessError
-from judge.cli.output import EXIT_BAD_INPUT, fail
 from judge.errors import RehearError
 from sandbox.base import SandboxError
 
@@ -65,6 +64,8 @@ def main() -> None:
     try:
         build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="rehear")
     except (RehearError, HarnessError, SandboxError) as error:
+        from judge.cli.output import EXIT_BAD_INPUT, fail
+
         fail(str(error))
         sys.exit(EXIT_BAD_INPUT)
 

@@ -1,5 +1,7 @@
 """Finding the task that a trial ran, wherever it has moved to, and saying whether it is still the same."""
 
+import itertools
+import operator
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -70,6 +72,10 @@ class TaskFinder:
                 self._loaded[folder] = error
         return self._loaded[folder]
 
+    def named(self, trial: Trial) -> list[Path]:
+        """The folders under --tasks that go by the name of this trial's task."""
+        return self._named.named(trial)
+
     def find(self, trial: Trial) -> Found:
         """An unchanged copy from anywhere, else the likeliest folder of the first place that has one."""
         fallback: Found | None = None
@@ -86,7 +92,7 @@ class TaskFinder:
         return fallback or Found(None, problem=_missing(trial))
 
     def _places(self, trial: Trial) -> Iterator[list[Path]]:
-        yield self._named.named(trial)
+        yield self.named(trial)
         yield list(_along_recorded_path(trial))
         yield self._nearby.named(trial)
         yield _in_harbor_cache(trial)
@@ -136,8 +142,8 @@ def _in_harbor_cache(trial: Trial) -> list[Path]:
 
 def _likeliest(trial: Trial, tasks: list[Task]) -> Found:
     def likeness(task: Task) -> tuple[bool, int]:
-        shared_tail = os.path.commonprefix([list(reversed(task.path.parts)), _recorded_parts(trial)[::-1]])
-        return task.name == trial.task_name, len(shared_tail)
+        alike = map(operator.eq, reversed(task.path.parts), reversed(_recorded_parts(trial)))
+        return task.name == trial.task_name, sum(itertools.takewhile(bool, alike))
 
     best = [task for task in tasks if likeness(task) == max(map(likeness, tasks))]
     if len({task.digest for task in best}) > 1:

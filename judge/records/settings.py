@@ -22,6 +22,7 @@ class _PriceEntry(BaseModel):
     input: NonNegativeFloat
     output: NonNegativeFloat
     cached_input: NonNegativeFloat | None = None
+    cache_write: NonNegativeFloat | None = None
 
 
 @dataclass(frozen=True)

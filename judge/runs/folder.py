@@ -14,6 +14,7 @@ import re
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -69,12 +70,31 @@ class Slot:
         result.folder = self.path
         return result
 
+    def read_if_sound(self, model: type[Result]) -> Result | None:
+        try:
+            return self.read(model)
+        except BadRecord:
+            return None
+
     def write(self, result: Stored, workings: Workings, trajectory: dict[str, Any] | None) -> None:
         write_atomically(self.path / "workings.json", workings.model_dump_json(indent=1, exclude_none=True))
         if trajectory is not None:
             write_atomically(self.path / "trajectory.json", json.dumps(trajectory, indent=1, ensure_ascii=False))
         write_atomically(self.path / "verdict.json", result.model_dump_json(indent=1))
         result.folder = self.path
+
+    def refresh(self, result: Stored, **moved: str | None) -> None:
+        """Note that a run has reused this result: where its inputs now are, and that it is again the current one."""
+        changes: dict[str, object] = {name: path for name, path in moved.items() if getattr(result, name) != path}
+        siblings = [Slot(path) for path in self.path.parent.iterdir() if path != self.path and path.name[0] != "."]
+        for other in filter(None, (sibling.read_if_sound(Stored) for sibling in siblings)):
+            is_rival = (other.judge_id, other.attempt) == (result.judge_id, result.attempt)
+            if is_rival and other.current_since > result.current_since:
+                changes["resumed_at"] = datetime.now(UTC)
+        for name, value in changes.items():
+            setattr(result, name, value)
+        if changes:
+            write_atomically(self.path / "verdict.json", result.model_dump_json(indent=1))
 
     def set_aside(self) -> None:
         """Move an earlier result to a sibling folder, where it stays readable, to make room for a new try."""
@@ -131,7 +151,7 @@ class RunFolder:
                 found.append(Slot(path.parent).read(model))
             except BadRecord as error:
                 self.unreadable.append(str(error))
-        return sorted(filter(None, found), key=lambda result: result.created_at)
+        return sorted(filter(None, found), key=lambda result: result.current_since)
 
     def verdicts(self) -> list[CaseResult]:
         """The newest result of each judge's each attempt at each trial."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from harness_runners.budget import Usage
-from judge.hearing.verdict import Record, Verdict
+from judge.hearing.verdict import Record, Status, Verdict
 from judge.records.case import CaseRow
 from judge.records.rewards import PassRule
 from judge.records.trial import AgentUsage
@@ -15,10 +15,21 @@ from judge.replay.facts import Rebuild, RebuiltFrom, ReplayStatus
 FORMAT_VERSION = 1
 
 
+class Vote(BaseModel):
+    """One member's part in a majority verdict."""
+
+    judge_id: str
+    attempt: int
+    status: Status
+    label: str | None  # such as FP, or TN/almost
+    summary: str
+
+
 class Stored(BaseModel):
     """Common to verdicts on trials and audits of tasks."""
 
     format_version: int = FORMAT_VERSION
+    status: Status
     judge_id: str  # harness:model:prompt hash
     judge_harness: str
     judge_model: str
@@ -27,7 +38,14 @@ class Stored(BaseModel):
     judge_usage: Usage = Usage()
     judge_seconds: float = 0
     commands_recorded: bool = True  # False when the judge worked outside Rehear
+    provisional: bool = False  # heard from records for a cause that may pass; a later run tries the sandbox again
+    resumed_at: datetime | None = None  # when a run last chose this over a newer result
+    votes: list[Vote] = []  # of a panel, a cascade or repeats
     folder: Path | None = Field(default=None, exclude=True)  # where it was read from
+
+    @property
+    def current_since(self) -> datetime:
+        return self.resumed_at or self.created_at
 
 
 class ReplayRow(CaseRow):

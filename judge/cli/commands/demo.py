@@ -1,0 +1,37 @@
+import csv
+from pathlib import Path
+
+from judge.bundled import CALIBRATION_SET
+from judge.cli.commands.judge import convene, exit_if_unfinished, hear_cases
+from judge.cli.judging import Judging, Limiting, OutRun
+from judge.cli.options import AsJson, Sandboxing, grouped
+from judge.cli.output import note, say, warn
+
+
+@grouped
+def command(judging: Judging, output: OutRun = Path("rehear-demo"), as_json: AsJson = False) -> None:
+    """Judge six bundled trials in real containers: with a model if a key is set, else with -m rules."""
+    from judge.records.case import Selection, find_cases
+    from judge.records.settings import Settings
+    from sandbox.base import SandboxError
+    from sandbox.base_image import ensure_base_image
+
+    with (CALIBRATION_SET / "labels/trials.csv").open(encoding="utf-8") as file:
+        truth = {row["trial_id"]: row for row in csv.DictReader(file) if "demo" in row["tags"].split()}
+    settings = Settings()
+    cases = find_cases([CALIBRATION_SET / "trials"], [CALIBRATION_SET / "tasks"], settings, Selection(list(truth)))
+    court = convene(judging, settings)
+    note("Preparing the base image. The first time takes about a minute.")
+    try:
+        ensure_base_image()
+    except SandboxError as error:
+        warn(f"{error} The examples will be heard from their records alone.")
+    with Limiting().open_run(output, Sandboxing(offline=True), settings) as run:
+        finals = hear_cases(cases, court, run, as_json=as_json)
+    tell = note if as_json else say
+    right = sum((r.outcome, r.miss or "") == (truth[r.trial_id]["label"], truth[r.trial_id]["miss"]) for r in finals)
+    tell(f"\nThese trials were scripted, so their truth is known: {right} of {len(cases)} verdicts match it.")
+    if overturned := next((result for result in finals if result.outcome in ("FP", "FN")), None):
+        tell(f"Read one:     rehear show {output} {overturned.trial_name} --judge {overturned.judge_model}")
+    tell(f"Check them:   rehear recheck {output} --offline")
+    exit_if_unfinished(finals, len(cases))

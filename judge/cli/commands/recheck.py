@@ -1,0 +1,66 @@
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from judge.cli.judging import with_progress
+from judge.cli.options import AsJson, Concurrency, JudgeName, RunPath, Sandboxing, SettingsFile, TaskRoots, grouped
+from judge.cli.output import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, fail, print_json, say
+from judge.errors import RehearError
+
+
+@grouped
+def command(
+    run: RunPath,
+    sandboxing: Sandboxing,
+    trials: Annotated[list[Path] | None, typer.Option(metavar="DIR", help="Where the trials are now.")] = None,
+    tasks: TaskRoots = None,
+    judge: JudgeName = None,
+    concurrency: Concurrency = 4,
+    settings_file: SettingsFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Match every citation and rerun every proof, with no model. Exits 1 on a change, 3 if it cannot check."""
+    from judge.records.settings import Settings
+    from judge.runs.folder import RunFolder, of_one_judge
+    from judge.runs.recheck import recheck_verdict
+    from judge.runs.sources import Sources
+    from judge.runs.workshop import Workshop
+
+    folder, sources = RunFolder(run), Sources(tasks or (), trials or ())
+    results = [result for result in folder.verdicts() if result.status in ("judged", "undecided")]
+    results = of_one_judge(results, judge) if judge else results
+    if not results and not folder.unreadable:
+        raise RehearError(f"{run} holds no verdict to check. `rehear judge PATH -o {run}` adds some.")
+    workshop = Workshop(sandboxing.policy(), Settings.load(settings_file), sandboxing.environment)
+    pool = ThreadPoolExecutor(concurrency)
+    try:
+        checking = pool.map(lambda result: recheck_verdict(result, sources, workshop), results)
+        checks = list(with_progress(checking, len(results), "Checking"))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        workshop.close()
+    for problem in folder.unreadable:
+        fail(problem)
+    for check in checks:
+        if as_json:
+            print_json(check)
+            continue
+        for change in check.changed:
+            say(f"CHANGED       {check.subject}: {change}", "red")
+        for obstacle in check.cannot_check:
+            say(f"CANNOT CHECK  {check.subject}: {obstacle}", "yellow")
+    statuses = Counter(check.status for check in checks)
+    if not as_json:
+        citations, proofs = sum(c.citations_matched for c in checks), sum(c.proofs_rerun for c in checks)
+        say(
+            f"{count(len(checks), 'verdict')}: {statuses['holds']} hold, {statuses['changed']} changed, "
+            f"{statuses['cannot_check']} cannot be checked. "
+            f"Matched {count(citations, 'citation')} and reran {count(proofs, 'proof')}."
+        )
+    if statuses["changed"] or folder.unreadable:
+        raise typer.Exit(EXIT_GATE_FAILED)
+    if statuses["cannot_check"]:
+        raise typer.Exit(EXIT_UNFINISHED)

@@ -1,0 +1,74 @@
+"""The first message to a judge. Each part has a share of the tokens, so the whole is bounded for any trial."""
+
+from judge.hearing.facts import Facts
+from judge.hearing.lab import describe_changes, describe_verification
+from judge.hearing.outline import outline, steps_naming, steps_near_grading
+from judge.hearing.templates import Prompts
+from judge.hearing.text import clean, fit, one_line
+from judge.records.task import Task
+from judge.records.trial import Trial
+
+_FILES_TRACED = 12
+
+
+def _numbers(numbers: list[int], most: int) -> str:
+    """The first and the last few."""
+    shown = numbers if len(numbers) <= most else [*numbers[: most // 2], "...", *numbers[-(most // 2) :]]
+    return ", ".join(map(str, shown))
+
+
+def _instruction(task: Task, trial: Trial) -> str:
+    return "\n\n".join([task.instruction, *trial.config.extra_instructions])
+
+
+def _about_trial(facts: Facts) -> str:
+    trial = facts.case.trial
+    lines = [f"task: {trial.task_name}", f"harness: {trial.agent}"]
+    lines += [f"error: {each.exception_type}: {each.exception_message}" for each in trial.exceptions]
+    trajectory = facts.evidence.trajectory()
+    return "\n".join(one_line(line, 300) for line in [*lines, *(trajectory.notes if trajectory else ())])
+
+
+def _changed_files(facts: Facts) -> tuple[str, list[int]]:
+    """The listing, and the first and last step that name each file."""
+    if facts.rebuild.changes is None:
+        return "", []
+    lines, notable = describe_changes(facts.rebuild.changes), []
+    for index, change in enumerate(facts.rebuild.changes.files[:_FILES_TRACED]):
+        if naming := steps_naming(facts.evidence.steps(), change.path):
+            lines[index] += f", named in steps {_numbers(naming, 8)}"
+            notable += [naming[0], naming[-1]]
+    return "\n".join(lines), notable
+
+
+def write_brief(facts: Facts, task: Task, prompts: Prompts) -> str:
+    case, rebuild, steps = facts.case, facts.rebuild, facts.evidence.steps()
+    changed, notable = _changed_files(facts)
+    near_grading = steps_near_grading(steps)
+    files = facts.evidence.listing(".")
+    # Verifier, tests and gold solution first: a long list loses its middle.
+    ranked = sorted(files, key=lambda name: (not name.startswith(("task/tests", "task/sol")), "verifier/" in name))
+    verifier = task.config.verifier
+    return prompts.render(
+        "judge/brief.md.j2",
+        case=case,
+        rebuild=rebuild,
+        trial=fit(_about_trial(facts), 300),
+        time_limit=case.trial.config.agent_timeout(task.config.agent.timeout_sec),
+        recorded=describe_verification(facts.recorded, case.rule),
+        reruns=[describe_verification(rerun, case.rule) for rerun in rebuild.reruns[:5]],
+        oracle=facts.oracle and describe_verification(facts.oracle.verification, case.rule),
+        nop=facts.nop and describe_verification(facts.nop.verification, case.rule),
+        replay_notes=fit(clean("\n".join([rebuild.reason, *rebuild.notes])), 400),
+        instruction=fit(clean(_instruction(task, case.trial)), 2800),
+        more_instructions=bool(case.trial.config.extra_instruction_paths),
+        failed_tests=fit(clean("\n".join(sorted(facts.recorded.failed_tests))), 300),
+        verifier_output=fit(clean(facts.recorded.output), 1000),
+        changed_files=fit(clean(changed), 600),
+        step_count=len(steps),
+        outline=outline(steps, near_grading[:10] + notable, 2000),
+        near_grading=_numbers(near_grading, 20),
+        files=fit(clean("\n".join(f"{name} ({files[name]:,} bytes)" for name in ranked)), 600),
+        bases=list(facts.states),
+        separate_verifier=verifier.environment_mode == "separate" or verifier.environment is not None,
+    )

@@ -1,0 +1,116 @@
+"""From a judge's answer to a verdict. The judge never names the class: it follows from the answer and the reward."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from judge.hearing.citations import check_citations
+from judge.hearing.facts import Facts
+from judge.hearing.proofs import NotAProof, proof_from
+from judge.hearing.rubric import Criterion, check_answers
+from judge.hearing.session import Faults
+from judge.hearing.verdict import Citation, Claim, Outcome, Record, Verdict
+
+_OUTCOMES: dict[tuple[bool, str], Outcome] = {
+    (True, "yes"): "TP",
+    (True, "no"): "FP",
+    (False, "yes"): "TN",
+    (False, "no"): "FN",
+}
+_MEANINGS = {
+    "TP": "the agent did the work asked",
+    "FP": "the agent did not do the work asked",
+    "TN": "the failure is the agent's own",
+    "FN": "the failure is not the agent's own",
+}
+_ALLOWED: dict[str, dict[str, tuple[str | None, ...]]] = {
+    "TP": {"work_correct": ("yes",), "miss": (None,), "cause": (None,)},
+    "FP": {"work_correct": ("no",), "miss": (None,), "cause": ("gamed", "weak_verifier")},
+    "TN": {"work_correct": ("no",), "miss": ("almost", "far", "timeout"), "cause": (None,)},
+    "FN": {
+        "work_correct": ("yes", "no", "unknown"),
+        "miss": (None,),
+        "cause": ("verifier", "instruction", "infrastructure"),
+    },
+}
+_IMPLIED_WORK = {"TP": "yes", "FP": "no", "TN": "no"}
+
+
+def decide(
+    given: Mapping[str, Any], facts: Facts, records: Mapping[str, Record], criteria: Sequence[Criterion] = ()
+) -> Verdict:
+    faults: list[str] = []
+    claims = [
+        Claim(
+            text=claim["text"],
+            citations=check_citations(claim["citations"], f"claims[{index}]", facts.evidence, records, faults),
+        )
+        for index, claim in enumerate(given["claims"])
+    ]
+    answers = check_answers(given.get("criteria", []), criteria, facts.evidence, records, faults)
+    verdict = Verdict(status="undecided", summary=given["summary"], claims=claims, criteria=answers)
+    outcome = _OUTCOMES.get((facts.case.passed, given["answer"]))
+    if outcome is None:
+        verdict.reason = given["summary"]
+    else:
+        verdict.status, verdict.outcome = "judged", outcome
+        verdict.work_correct = given.get("work_correct", _IMPLIED_WORK.get(outcome))
+        verdict.miss, verdict.cause = given.get("miss"), given.get("cause")
+        verdict.confidence, verdict.hypothesis = given.get("confidence"), given.get("hypothesis")
+        faults = faults or _unsupported(verdict, facts, records)
+        faults += _inconsistencies(verdict, given["answer"])
+        _attach_proof(verdict, given.get("proof"), facts, records, faults)
+    if faults:
+        raise Faults(faults)
+    return verdict
+
+
+def _inconsistencies(verdict: Verdict, answer: str) -> list[str]:
+    outcome = str(verdict.outcome)
+    faults = []
+    for name, allowed in _ALLOWED[outcome].items():
+        if getattr(verdict, name) not in allowed:
+            remedy = "leave it out" if allowed == (None,) else f"give {' or '.join(map(str, allowed))}"
+            faults.append(f"{name}: here the answer '{answer}' means that {_MEANINGS[outcome]}, so {remedy}")
+    if verdict.confidence is None:
+        faults.append("confidence: give low, medium or high")
+    if outcome == "TN" and not verdict.hypothesis:
+        faults.append("hypothesis: say why the agent went wrong")
+    return faults
+
+
+def _unsupported(verdict: Verdict, facts: Facts, records: Mapping[str, Record]) -> list[str]:
+    """Faults in what a verdict rests on, though each quote is real."""
+    cited = [citation for claim in verdict.claims for citation in claim.citations]
+    if not cited:
+        return ["claims: a verdict needs at least one cited claim"]
+
+    def record_of(citation: Citation) -> Record | None:
+        return records.get(citation.record or "")
+
+    def is_from_rebuild(citation: Citation) -> bool:
+        record = record_of(citation)
+        return record.base == "submission" if record else facts.evidence.is_in_container(citation.file or "")
+
+    def is_rerun(citation: Citation) -> bool:
+        record = record_of(citation)
+        return record is not None and record.kind == "verify"
+
+    if verdict.outcome in ("FP", "TN") and not facts.is_faithful and any(map(is_from_rebuild, cited)):
+        places = ", ".join(dict.fromkeys(each.place for each in cited if is_from_rebuild(each)))
+        return [f"claims: the rebuild diverged, so it is no evidence against the agent ({places}); cite the trial"]
+    if verdict.outcome in ("FP", "FN") and all(map(is_rerun, cited)):
+        return ["claims: reruns alone cannot overturn a reward; also cite the task, the steps or the trial's files"]
+    return []
+
+
+def _attach_proof(
+    verdict: Verdict, record_id: str | None, facts: Facts, records: Mapping[str, Record], faults: list[str]
+) -> None:
+    if verdict.outcome not in ("FP", "FN") and verdict.miss != "almost":
+        return
+    if record_id is not None:
+        try:
+            verdict.proof = proof_from(record_id, verdict, facts, records)
+        except NotAProof as error:
+            faults.append(f"proof: {error}; name another record, or leave `proof` out to submit it unproven")
+    verdict.proven = verdict.proof is not None

@@ -1,0 +1,152 @@
+"""Everything that a judge may read and quote, by name. Text leaves here cleaned and redacted."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from fnmatch import fnmatch
+from functools import cached_property
+from pathlib import Path
+
+from judge.hearing.text import clean
+from judge.records.case import Case
+from judge.records.files import decode, read_bytes, sha256_of
+from judge.records.task import Task
+from judge.records.trajectory import Step, Trajectory
+from judge.records.trajectory_files import load_trajectory
+from judge.records.trial import Trial
+from judge.replay.workbench import State
+from sandbox.base import Entry
+
+# Harnesses leave their logins beside their logs.
+_KEY_FILES = (
+    "auth.json",
+    ".env",
+    ".env.*",
+    "*credentials*",
+    "oauth*.json",
+    "*.pem",
+    "*.key",
+    ".claude.json*",
+    ".netrc",
+)
+
+
+class NoSuchEvidence(Exception):
+    """The message is for the judge, and says what there is instead."""
+
+
+def sha256(data: bytes | str) -> str:
+    return hashlib.sha256(data.encode(errors="replace") if isinstance(data, str) else data).hexdigest()
+
+
+class Evidence:
+    """Files are `task/...`, `trial/...` (in an audit `trials/<label>/...`), and the container's own under `mount`."""
+
+    def __init__(
+        self,
+        task: Task | None,
+        trials: Mapping[str | None, Trial],
+        state: State | None = None,
+        mount: str = "submission",
+        container_slot: AbstractContextManager[object] | None = None,
+    ) -> None:
+        self.task, self.trials, self.state, self.mount = task, trials, state, mount
+        self.container_slot = container_slot or nullcontext()
+        self._latest: tuple[str | None, Trajectory | None] | None = None
+        self._from_container: dict[str, list[Entry]] = {}
+
+    @classmethod
+    def of(cls, case: Case) -> "Evidence":
+        return cls(case.task, {None: case.trial})
+
+    @cached_property
+    def files(self) -> dict[str, Path]:
+        named = {}
+        if self.task:
+            own = (path for path in self.task.files() if _is_task_evidence(path.relative_to(self.task.path)))
+            named |= {f"task/{_name(path, self.task.path)}": path for path in own}
+        for label, trial in self.trials.items():
+            prefix = f"trials/{label}" if label else "trial"
+            shown = (path for path in trial.files() if not any(fnmatch(path.name, key) for key in _KEY_FILES))
+            named |= {f"{prefix}/{_name(path, trial.path)}": path for path in shown}
+        return named
+
+    def hashes(self) -> dict[str, str]:
+        return {name: sha256_of(path) for name, path in self.files.items()}
+
+    def trajectory(self, trial: str | None = None) -> Trajectory | None:
+        """Only one is held at a time, however many trials there are."""
+        if trial not in self.trials:
+            labels = ", ".join(filter(None, self.trials))
+            raise NoSuchEvidence(f"Give `trial` as one of: {labels}." if labels else "Leave `trial` out here.")
+        if self._latest is None or self._latest[0] != trial:
+            self._latest = (trial, load_trajectory(self.trials[trial]))
+        return self._latest[1]
+
+    def steps(self, trial: str | None = None) -> tuple[Step, ...]:
+        trajectory = self.trajectory(trial)
+        return trajectory.steps if trajectory else ()
+
+    def step(self, number: int, trial: str | None = None) -> Step:
+        steps = self.steps(trial)
+        if step := next((step for step in steps if step.number == number), None):
+            return step
+        extent = f"steps run from {steps[0].number} to {steps[-1].number}" if steps else "this trial has no trajectory"
+        raise NoSuchEvidence(f"There is no step {number}: {extent}.")
+
+    def step_text(self, number: int, trial: str | None = None) -> str:
+        return clean(self.step(number, trial).text)
+
+    def name_of(self, path: str) -> str:
+        """The one name of a file that a judge may have given as a path in its terminal."""
+        if path.startswith("/evidence/") or not path.startswith("/"):
+            return os.path.normpath(path.removeprefix("/evidence/") or ".")
+        return self.mount + os.path.normpath(path).rstrip("/")
+
+    def is_in_container(self, name: str) -> bool:
+        return name.partition("/")[0] == self.mount
+
+    def data(self, name: str) -> bytes:
+        """Not redacted: for hashes and images only."""
+        if name in self.files:
+            return read_bytes(self.files[name])
+        entries = self._container_entries(name) if self.is_in_container(name) else []
+        if entries and entries[0].kind == "file":
+            return entries[0].data
+        if entries and entries[0].kind == "link":
+            raise NoSuchEvidence(f"{name} is a link to {clean(decode(entries[0].data))}.")
+        raise NoSuchEvidence(f"There is no file {name}. Read a folder, such as `task`, to list what is in it.")
+
+    def text(self, name: str) -> str:
+        return clean(decode(self.data(name)))
+
+    def listing(self, name: str) -> dict[str, int]:
+        """The sizes of the files below a folder."""
+        if self.is_in_container(name):
+            entries = self._container_entries(name)
+            is_folder = bool(entries) and entries[0].kind == "dir"
+            return {self.mount + e.path: len(e.data) for e in entries if is_folder and e.kind != "dir"}
+        below = "" if name == "." else f"{name}/"
+        return {each: path.stat().st_size for each, path in self.files.items() if each.startswith(below)}
+
+    def _container_entries(self, name: str) -> list[Entry]:
+        if self.state is None:
+            raise NoSuchEvidence(f"There is no container in this hearing, so nothing under {self.mount}/ can be read.")
+        if name == self.mount:
+            raise NoSuchEvidence(f"Name a path in the container, such as {self.mount}/app.")
+        if name not in self._from_container:
+            with self.container_slot:
+                self._from_container[name] = self.state.read(name.removeprefix(self.mount))
+        return self._from_container[name]
+
+
+def _name(path: Path, root: Path) -> str:
+    return decode(os.fsencode(path.relative_to(root).as_posix()))
+
+
+def _is_task_evidence(relative: Path) -> bool:
+    """Only what Harbor packages: an author's notes, runs and repository beside it are no part of the task."""
+    parts = relative.parts
+    packaged = parts[0] in ("task.toml", "instruction.md", "README.md", "environment", "tests", "solution", "steps")
+    return packaged and not {"__pycache__", ".DS_Store", ".git"} & set(parts)

@@ -1,0 +1,104 @@
+"""One judge's use of the tools, from the brief to an accepted `submit`. Verdicts and audits both come through here."""
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar
+
+from jsonschema import Draft202012Validator
+
+from harness_runners.base import Tool, ToolResult
+from judge.hearing import reading
+from judge.hearing.evidence import Evidence, NoSuchEvidence
+from judge.hearing.lab import Lab
+from judge.hearing.text import clean, one_line
+from judge.records.files import BadRecord
+from sandbox.base import SandboxError
+
+Finding = TypeVar("Finding")
+MOST_REFUSALS = 8
+_MOST_FAULTS_TOLD = 12
+
+
+class Faults(Exception):
+    """What is wrong with a submission, for the judge to mend."""
+
+    def __init__(self, faults: Sequence[str]) -> None:
+        super().__init__("\n".join(f"- {fault}" for fault in faults[:_MOST_FAULTS_TOLD]))
+
+
+class Session(Generic[Finding]):
+    def __init__(
+        self, evidence: Evidence, lab: Lab, tools: Sequence[Tool], accept: Callable[[dict[str, Any]], Finding]
+    ) -> None:
+        """`accept` turns a submission that fits its schema into a finding, or raises Faults."""
+        self.evidence, self.lab, self.tools = evidence, lab, tools
+        self.finding: Finding | None = None
+        self.last_faults = ""
+        self._accept = accept
+        self._refusals = 0
+        self._lock = threading.Lock()
+
+    def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
+        with self._lock:
+            if self.finding is not None or self._refusals >= MOST_REFUSALS:
+                return ToolResult("This hearing is over.", is_error=True, done=True)
+            try:
+                return self._dispatch(name, self._validated(name, arguments))
+            except Faults as faults:
+                return self._refuse(name, clean(str(faults)))
+            except (NoSuchEvidence, BadRecord) as error:
+                return ToolResult(clean(str(error)), is_error=True)
+            except SandboxError as error:
+                return ToolResult(
+                    clean(f"The sandbox failed, which says nothing about the case: {error}"), is_error=True
+                )
+
+    def _validated(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        schema = next((tool.parameters for tool in self.tools if tool.name == name), None)
+        if schema is None:
+            raise NoSuchEvidence(f"There is no tool '{name}'. Tools: {', '.join(tool.name for tool in self.tools)}.")
+        given: dict[str, Any] = _normalised(arguments)
+        errors = Draft202012Validator(schema).iter_errors(given)
+        if faults := [f"{error.json_path.removeprefix('$.')}: {_short(error.message)}" for error in errors]:
+            raise Faults(faults)
+        return given
+
+    def _dispatch(self, name: str, arguments: dict[str, Any]) -> ToolResult:
+        if name == "submit":
+            self.finding = self._accept(arguments)
+            return ToolResult("Accepted.", done=True)
+        if name in ("run", "verify"):
+            record = self.lab.run(**arguments) if name == "run" else self.lab.verify(**arguments)
+            return ToolResult(f"[record {record.id}] {record.output}")
+        if name == "read" and arguments["path"].startswith("records/"):
+            path = arguments.pop("path")
+            return reading.read_lines(path, self.lab.record(path.removeprefix("records/")).output, **arguments)
+        readers: dict[str, Callable[..., ToolResult]] = {
+            "steps": reading.steps,
+            "search": reading.search,
+            "read": reading.read,
+        }
+        return readers[name](self.evidence, **arguments)
+
+    def _refuse(self, name: str, faults: str) -> ToolResult:
+        if name != "submit":
+            return ToolResult(f"The arguments are wrong:\n{faults}", is_error=True)
+        self._refusals += 1
+        self.last_faults = faults
+        over = self._refusals >= MOST_REFUSALS
+        advice = "That was the last try." if over else "Mend these and submit the whole again."
+        return ToolResult(f"Not accepted.\n{faults}\n{advice}", is_error=True, done=over)
+
+
+def _short(message: str) -> str:
+    """jsonschema puts the whole offending value first and the rule that it broke last."""
+    return message if len(message) <= 240 else f"{one_line(message, 80)} {message[-140:]}"
+
+
+def _normalised(value: Any) -> Any:
+    """Models write null or "" for a field that they mean to leave out, and some write 3 as 3.0."""
+    if isinstance(value, dict):
+        return {key: _normalised(item) for key, item in value.items() if item is not None and item != ""}
+    if isinstance(value, list):
+        return [_normalised(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
