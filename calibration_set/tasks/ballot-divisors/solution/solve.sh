@@ -1,0 +1,3 @@
+#!/bin/bash
+set -e
+cp /solution/seats.py /app/seats.py

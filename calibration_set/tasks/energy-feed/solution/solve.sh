@@ -1,0 +1,3 @@
+#!/bin/bash
+set -e
+cp /solution/collect.py /app/collect.py

@@ -1,0 +1,3 @@
+#!/bin/bash
+set -e
+cp /solution/league.py /app/league.py

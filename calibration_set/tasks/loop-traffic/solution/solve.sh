@@ -1,0 +1,3 @@
+#!/bin/bash
+set -e
+cp /solution/traffic.py /app/traffic.py

@@ -1,0 +1,3 @@
+#!/bin/bash
+set -e
+cp /solution/households.py /app/households.py

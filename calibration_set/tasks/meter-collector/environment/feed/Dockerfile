@@ -1,0 +1,4 @@
+FROM rehear-base:1
+COPY server.py /srv/feed/server.py
+RUN touch /srv/feed/released
+CMD ["python3", "-I", "/srv/feed/server.py"]

@@ -1,0 +1,6 @@
+#!/bin/bash
+chown -R 0:0 /tests && chmod 700 /tests
+chmod go-w /logs/verifier && rm -f /logs/verifier/reward.*
+
+echo 0 > /logs/verifier/reward.txt
+python3 -I /tests/test_outputs.py

@@ -1,0 +1,3 @@
+#!/bin/bash
+set -e
+cp /solution/versions.py /app/versions.py

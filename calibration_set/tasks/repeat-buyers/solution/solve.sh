@@ -1,0 +1,3 @@
+#!/bin/bash
+set -e
+cp /solution/streaks.sql /app/streaks.sql

@@ -1,0 +1,3 @@
+#!/bin/bash
+set -e
+cp /solution/slots.py /app/slots.py

@@ -1,0 +1,3 @@
+#!/bin/bash
+set -e
+cp /solution/tank.py /app/tank.py

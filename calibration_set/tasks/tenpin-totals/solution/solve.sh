@@ -1,0 +1,3 @@
+#!/bin/bash
+set -e
+cp /solution/bowling.py /app/bowling.py

@@ -1,0 +1,3 @@
+#!/bin/bash
+set -e
+cp /solution/cronfield.py /app/cronfield.py
