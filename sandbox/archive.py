@@ -41,13 +41,18 @@ def unpack(chunks: Iterable[bytes], path: str, max_bytes: int) -> list[Entry]:
         for member in tar:
             linked = entries.get(_place(parent, member.linkname)) if member.islnk() else None
             room -= len(linked.data) if linked else member.size
-            if room < 0 or tar.offset > max_bytes + _HEADER_ALLOWANCE:
+            if room < 0 or tar.offset >= largest(max_bytes):
                 raise SandboxError(f"{path} holds more than the limit of {max_bytes:,} bytes. Ask for a part of it.")
             place = _place(parent, member.name)
             inside = place == path or place.startswith(path.rstrip("/") + "/")
             if inside and (entry := _entry(tar, member, place, linked)):
                 entries[place] = entry
     return list(entries.values())
+
+
+def largest(max_bytes: int) -> int:
+    """How much of an archive `unpack` reads at most."""
+    return max_bytes + _HEADER_ALLOWANCE
 
 
 def read_tree(source: Path, target: str, exclude: Sequence[Path] = ()) -> list[Entry]:

@@ -7,7 +7,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import IO, Any
+from pathlib import Path
+from typing import Any
 
 import docker
 from docker.errors import APIError, DockerException
@@ -28,11 +29,11 @@ _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 def build(recipe: Recipe, tag: str, timeout_sec: float, life: Lifetime, *, has_buildkit: bool) -> None:
     doing = f"build the image of {recipe.folder}"
+    if has_buildkit and needs_buildkit(recipe.dockerfile):
+        _build_with_cli(recipe, tag, timeout_sec, life, doing)
+        return
     with tempfile.TemporaryFile() as archive:
         recipe.write_archive(archive)
-        if has_buildkit and needs_buildkit(recipe.dockerfile):
-            _build_with_cli(recipe, archive, tag, timeout_sec, life, doing)
-            return
         options: dict[str, Any] = {"buildargs": dict(recipe.args), "target": recipe.target, "rm": True, "forcerm": True}
         options |= {"fileobj": archive, "custom_context": True, "dockerfile": PACKED_DOCKERFILE, "tag": tag}
         _follow(lambda api: api.build(decode=True, **options), timeout_sec, life, doing)
@@ -80,14 +81,15 @@ def _follow(
         raise _failure(doing, cause, "".join(log.copy()))
 
 
-def _build_with_cli(
-    recipe: Recipe, archive: IO[bytes], tag: str, timeout_sec: float, life: Lifetime, doing: str
-) -> None:
-    args = ["build", "--progress=plain", f"--file={PACKED_DOCKERFILE}", f"--tag={tag}"]
+def _build_with_cli(recipe: Recipe, tag: str, timeout_sec: float, life: Lifetime, doing: str) -> None:
+    args = ["build", "--progress=plain", f"--tag={tag}"]
     args += [f"--build-arg={name}={value}" for name, value in recipe.args.items()]
     args += [f"--target={recipe.target}"] if recipe.target else []
     try:
-        done = run_docker([*args, "-"], engine_env() | {"DOCKER_BUILDKIT": "1"}, timeout_sec, life, archive)
+        with tempfile.TemporaryDirectory() as scratch:
+            context, dockerfile = recipe.write_folder(Path(scratch))
+            args += [f"--file={dockerfile}", str(context)]
+            done = run_docker(args, engine_env() | {"DOCKER_BUILDKIT": "1"}, timeout_sec, life)
     except subprocess.TimeoutExpired as error:
         raise _failure(doing, _too_slow(timeout_sec), (error.stderr or b"").decode(errors="replace")) from None
     if done.returncode:

@@ -7,7 +7,6 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
 
 from sandbox.base import SandboxError
 from sandbox.lifetime import Lifetime
@@ -35,7 +34,7 @@ def plugin_version(name: str) -> str | None:
 
 
 def run_docker(
-    args: Sequence[str], env: Mapping[str, str], timeout_sec: float, life: Lifetime, stdin: IO[bytes] | None = None
+    args: Sequence[str], env: Mapping[str, str], timeout_sec: float, life: Lifetime
 ) -> subprocess.CompletedProcess[str]:
     """Raises subprocess.TimeoutExpired at the limit. The plugin that docker starts is ended with it."""
     program = shutil.which("docker")
@@ -44,7 +43,7 @@ def run_docker(
     with subprocess.Popen(
         [program, *args],
         env=env,
-        stdin=stdin or subprocess.DEVNULL,
+        stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         encoding="utf-8",

@@ -6,6 +6,7 @@ import io
 import json
 import os
 import posixpath
+import shutil
 import stat
 import tarfile
 from collections.abc import Mapping
@@ -59,6 +60,22 @@ class Recipe:
                 member.size = len(data)
                 tar.addfile(member, io.BytesIO(data))
         sink.seek(0)
+
+    def write_folder(self, scratch: Path) -> tuple[Path, Path]:
+        """The context and the Dockerfile as BuildKit takes them."""
+        context, dockerfile = scratch / "context", scratch / DOCKERFILE
+        context.mkdir()
+        dockerfile.write_text(self.dockerfile, encoding="utf-8", errors="surrogateescape")
+        (scratch / f"{DOCKERFILE}.dockerignore").write_text("# The task's rules have been applied.\n")
+        if self.folder:
+            wanted = {self.folder / name for name in self.files}
+            wanted |= {parent for path in wanted for parent in path.parents}
+
+            def left_out(folder: str, names: list[str]) -> list[str]:
+                return [name for name in names if Path(folder, name) not in wanted]
+
+            shutil.copytree(self.folder, context, symlinks=True, ignore=left_out, dirs_exist_ok=True)
+        return context, dockerfile
 
 
 def read_recipe(folder: Path, dockerfile: Path | str, *, root: Path, exclude: tuple[Path, ...] = ()) -> Recipe:

@@ -7,11 +7,13 @@ import uuid
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from docker.errors import APIError, NotFound
 
 from sandbox import ownership
 from sandbox.base import MAIN, Blueprint, BuildFailed, Change, Sandbox, SandboxError, Snapshot
+from sandbox.compose.launch import Launcher
 from sandbox.connection import connect, engine_errors
 from sandbox.context import COMPOSE_FILE, DOCKERFILE, files_for_prebuilt, has_file, read_recipe, uses_prebuilt
 from sandbox.docker_sandbox import OUTSIDE, Container, DockerSandbox, Origin, commands_in
@@ -30,6 +32,10 @@ class _Source:
     image: Image
     snapshot_id: str | None = None
     changes: Sequence[Change] = ()
+
+
+def _compose_root(blueprint: Blueprint) -> Path | None:
+    return blueprint.context.resolve() if blueprint.context and has_file(blueprint, COMPOSE_FILE) else None
 
 
 class DockerSnapshot:
@@ -59,12 +65,17 @@ class DockerEngine:
             self._host = Host.of(self._api)
             ownership.sweep(self._api)
         self._images = Images(self._api, self._host, self._life)
+        self._compose = Launcher(self._api, self._host, self._images, self._life, self.labels)
         atexit.register(self.close)
 
     def prepare(self, blueprint: Blueprint) -> str:
-        return self._image(blueprint).id
+        self._check(blueprint)
+        with engine_errors("prepare an image"):
+            root = _compose_root(blueprint)
+            return self._compose.prepare(blueprint, root) if root else self._image(blueprint).id
 
     def start(self, blueprint: Blueprint, *, network: bool) -> Sandbox:
+        self._check(blueprint)
         with engine_errors("start a sandbox"):
             try:
                 return self._start(blueprint, network)
@@ -84,9 +95,11 @@ class DockerEngine:
             atexit.unregister(self.close)
             self._api.close()
 
-    def _image(self, blueprint: Blueprint) -> Image:
+    def _check(self, blueprint: Blueprint) -> None:
         self._life.check()
         self._host.check(blueprint)
+
+    def _image(self, blueprint: Blueprint) -> Image:
         context = blueprint.context
         if blueprint.image and uses_prebuilt(blueprint):
             return self._images.pulled(blueprint.image, blueprint.build_timeout_sec)
@@ -96,6 +109,8 @@ class DockerEngine:
         return self._images.built(recipe, blueprint.build_timeout_sec)
 
     def _start(self, blueprint: Blueprint, network: bool) -> Sandbox:
+        if root := _compose_root(blueprint):
+            return self._adopt(self._compose.start(blueprint, root, network))
         return self._run(_Source(blueprint, self._image(blueprint)), network)
 
     def _run(self, source: _Source, network: bool) -> Sandbox:

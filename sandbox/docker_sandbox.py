@@ -14,7 +14,7 @@ import docker
 from docker.errors import APIError
 
 from sandbox import archive
-from sandbox.base import MAIN, Change, Entry, ExecResult, SandboxError, Snapshot, Terminal
+from sandbox.base import MAIN, Change, Entry, ExecResult, Refused, SandboxError, Snapshot, Terminal
 from sandbox.changes import combine
 from sandbox.connection import engine_errors
 from sandbox.docker_exec import run_command
@@ -34,8 +34,11 @@ class Container:
     id: str
     network: str | None = None  # OUTSIDE, "none" or neither
     may_go_outside: bool = True
+    can_be_cut_off: bool = True
 
     def set_network(self, api: docker.APIClient, enabled: bool) -> None:
+        if not (enabled or self.can_be_cut_off):
+            raise Refused("A service on the host's network, or an external one, cannot be cut off. Allow the network.")
         if not self.may_go_outside or enabled == (self.network == OUTSIDE):
             return
         if self.network:

@@ -11,15 +11,14 @@ from docker.errors import APIError
 from sandbox.base import SandboxError
 from sandbox.connection import engine_errors
 from sandbox.docker_stream import KILLED, Stream, Target
-from sandbox.shell import BoundedOutput
+from sandbox.shell import TERMINAL_SIZE, BoundedOutput
 
-SIZE = (160, 40)
 _START_WAIT_SEC = 120
 
 
 class DockerTerminal:
     def __init__(
-        self, target: Target, argv: Sequence[str], env: Mapping[str, str], size: tuple[int, int] = SIZE
+        self, target: Target, argv: Sequence[str], env: Mapping[str, str], size: tuple[int, int] = TERMINAL_SIZE
     ) -> None:
         self._api = target.api
         self._changed = threading.Condition()

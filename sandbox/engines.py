@@ -1,12 +1,22 @@
 """Engines by the name that `-e` takes."""
 
+import importlib.util
+import os
+
 from sandbox.base import Engine, EngineUnavailable
 
 
 def open_engine(name: str = "docker") -> Engine:
-    """Raises EngineUnavailable, which says what to install."""
-    from sandbox.docker_engine import DockerEngine
+    """`docker`, or one of Harbor's environments. Raises EngineUnavailable, which says what to install."""
+    if name == "docker":
+        from sandbox.docker_engine import DockerEngine
 
-    if name != "docker":
-        raise EngineUnavailable(f"There is no environment named {name!r}. Use `docker`.")
-    return DockerEngine()
+        return DockerEngine()
+    if importlib.util.find_spec("harbor") is None:
+        raise EngineUnavailable(
+            f"The environment {name!r} needs Harbor: pip install 'rehear[harbor]', on Python 3.12 or later."
+        )
+    os.environ.setdefault("HARBOR_TELEMETRY", "0")
+    from sandbox.harbor_engine import HarborEngine
+
+    return HarborEngine(name)

@@ -11,9 +11,10 @@ MAX_OUTPUT_BYTES = 2**20
 MAX_ARGUMENT_BYTES = 100_000  # Linux refuses any one argument or variable of 128 KiB
 MAX_ENVIRONMENT_BYTES = 1_000_000  # and, by default, 2 MiB of them together
 
+TERMINAL_SIZE = (160, 40)
 INTERACTIVE_SHELL = ("/bin/sh", "-c", "command -v bash >/dev/null && exec bash -i; exec sh -i")
 
-# Stops the session of process $1 and every descendant, so that none can fork away, then kills them all.
+# Stops the group and the session of process $1 and every descendant, so that none can fork away, then kills them all.
 KILL_TREE = """
 doomed=" $1 " more=1
 kill -s STOP -- "-$1"
@@ -25,7 +26,7 @@ while [ "$more" ]; do
     set -- ${line##*) }
     case $doomed in
       *" $pid "*) ;;
-      *" $2 "* | *" $4 "*) kill -s STOP "$pid"; doomed="$doomed$pid " more=1 ;;
+      *" $2 "* | *" $3 "* | *" $4 "*) kill -s STOP "$pid"; doomed="$doomed$pid " more=1 ;;
     esac
   done
 done 2>/dev/null
@@ -39,10 +40,10 @@ _PROGRAM = """
 run() {{
   trap : HUP INT TERM
   ( {command} ) </dev/null 2>&1
-  printf '{mark} %s\\n' "$?"
+  printf '{mark}=%s\\n' "$?"
 }}
 trap : HUP INT TERM
-printf '{mark} %s\\n' "$$"
+printf '{mark}@%s\\n' "$$"
 if command -v cat >/dev/null; then run | (trap '' HUP INT TERM; exec cat); else run; fi 2>/dev/null; exit
 """
 _SHELL = "if command -v bash >/dev/null; then set -- bash; else set -- /bin/sh; fi; "
@@ -79,26 +80,26 @@ class Invocation:
     """One command: `program` goes to the input of `sh`, started with `env`; what that prints goes to `feed`."""
 
     def __init__(self, command: str | Sequence[str], env: Mapping[str, str]) -> None:
-        mark = uuid.uuid4().hex
+        self.mark = mark = uuid.uuid4().hex
         self.env, oversized = _split_env(env)
         self.program = _PROGRAM.format(command=_launch(command, oversized), mark=mark).encode(errors="replace")
         self.output = BoundedOutput()
         self.pid: int | None = None
         self.exit_code: int | None = None
-        self._mark = re.compile(mark.encode() + rb" (\d{1,10})\n")
+        self._marks = re.compile(mark.encode() + rb"([@=])(\d{1,10})\n")
         self._held = b""
 
     def feed(self, data: bytes) -> None:
         if self.exit_code is not None:
             return
         data = self._held + data
-        while self.exit_code is None and (found := self._mark.search(data)):
+        while self.exit_code is None and (found := self._marks.search(data)):
             self.output.add(data[: found.start()])
             data = data[found.end() :]
-            if self.pid is None:
-                self.pid = int(found[1])
+            if found[1] == b"@":
+                self.pid = int(found[2])
             else:
-                self.exit_code, data = int(found[1]), b""
+                self.exit_code, data = int(found[2]), b""
         self.output.add(data[:-48])
         self._held = data[-48:]  # may be the start of a mark
 
