@@ -2,6 +2,7 @@
 
 import getpass
 import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,6 +39,12 @@ def connect() -> docker.APIClient:
         api.trust_env = False  # looking for proxies costs more than a call over a local socket
         adapter.close()
     return api
+
+
+def create_container(api: docker.APIClient, config: dict[str, Any]) -> str:
+    """From the engine's own form of the settings: the SDK's would add the host's proxy variables."""
+    name = f"rehear-{uuid.uuid4().hex[:16]}"
+    return str(api.create_container_from_config(config, name)["Id"])  # type: ignore[no-untyped-call]
 
 
 def is_local(api: docker.APIClient) -> bool:

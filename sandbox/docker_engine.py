@@ -14,7 +14,7 @@ from docker.errors import APIError, NotFound
 from sandbox import ownership
 from sandbox.base import MAIN, Blueprint, BuildFailed, Change, Sandbox, SandboxError, Snapshot
 from sandbox.compose.launch import Launcher
-from sandbox.connection import connect, engine_errors
+from sandbox.connection import connect, create_container, engine_errors
 from sandbox.context import COMPOSE_FILE, DOCKERFILE, files_for_prebuilt, has_file, read_recipe, uses_prebuilt
 from sandbox.docker_sandbox import OUTSIDE, Container, DockerSandbox, Origin, commands_in
 from sandbox.host import KEEP_ALIVE, Host
@@ -150,7 +150,7 @@ class DockerEngine:
             "Labels": self.labels,
             "HostConfig": {"NetworkMode": mode, "ExtraHosts": [f"{MAIN}:127.0.1.1"], **self._host.limits(blueprint)},
         }
-        container = Container(self._api.create_container_from_config(config, f"rehear-{uuid.uuid4().hex}")["Id"], mode)
+        container = Container(create_container(self._api, config), mode)
         container.set_network(self._api, network)
         return container
 

@@ -22,7 +22,7 @@ _STABLE_SYNTAX = re.compile(
     r"\A#\s*syntax\s*=\s*(docker\.io/)?docker/dockerfile(:1[.\d]*|:latest)?[ \t]*$", re.MULTILINE
 )
 _LATER_FLAG = re.compile(r"--(link|parents|exclude|checksum|keep-git-dir|network)\b")
-_DEFAULT_SHELL = ("/bin/sh", "-c")
+_DEFAULT_SHELL: tuple[str, ...] = ("/bin/sh", "-c")
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from harbor.environments.definition import environment_content_hash
 from harbor.environments.docker.docker import DockerEnvironment
 from harbor.environments.factory import EnvironmentFactory
 from harbor.models.environment_type import EnvironmentType
-from harbor.models.task.config import EnvironmentConfig, NetworkMode, NetworkPolicy
+from harbor.models.task.config import EnvironmentConfig
 from harbor.models.trial.paths import TrialPaths
 
 from sandbox import ownership
@@ -66,7 +66,7 @@ class HarborEngine:
         for path in root.rglob("*"):
             if path.is_symlink() and not path.resolve().is_relative_to(root):
                 raise Refused(f"{path} leads out of the task, and {self._name} might follow it. Remove the link.")
-        return environment_content_hash(root, docker_image=blueprint.image)
+        return str(environment_content_hash(root, docker_image=blueprint.image))
 
     def start(self, blueprint: Blueprint, *, network: bool) -> Sandbox:
         image_id = self.prepare(blueprint)
@@ -126,9 +126,9 @@ class HarborEngine:
             except (ValueError, RuntimeError) as error:
                 fault = str(error)
                 continue
-            if network or _is_cut_off(environment.network_policy):
+            if environment.network_policy == policy(network):
                 return environment
-            fault = "it would start with the network on"
+            fault = "it would start with another network policy"
         advice = "" if network else " It was asked to run without the network; allow the network, or use -e docker."
         raise Refused(f"{self._name} cannot run this task: {fault}{advice}")
 
@@ -165,6 +165,7 @@ def _load_backend(name: str) -> type[BaseEnvironment]:
     known = [HARBOR_DOCKER, *EnvironmentFactory.registered_names()]
     if name not in known and ":" not in name:
         raise EngineUnavailable(f"There is no environment named {name!r}. Choose from: {', '.join(sorted(known))}.")
+    backend: type[BaseEnvironment]
     try:
         if ":" in name:
             backend = EnvironmentFactory.get_environment_class(import_path=name)
@@ -174,10 +175,6 @@ def _load_backend(name: str) -> type[BaseEnvironment]:
     except (ImportError, ValueError, TypeError, RuntimeError, SystemExit) as error:  # a failed preflight exits
         raise EngineUnavailable(f"The environment {name} is not ready: {error}") from error
     return backend
-
-
-def _is_cut_off(network: NetworkPolicy) -> bool:
-    return network.network_mode == NetworkMode.NO_NETWORK
 
 
 def _context(blueprint: Blueprint, copy: Path) -> Path:

@@ -46,7 +46,7 @@ class Images:
 
     def built(self, recipe: Recipe, timeout_sec: float) -> Image:
         with engine_errors(f"read {recipe.folder}"):
-            name = f"{self._repository}:{recipe.key()}"
+            name = self._name(recipe)
         return self._once(name, timeout_sec, lambda: self._build(recipe, name, timeout_sec))
 
     def pulled(self, name: str, timeout_sec: float) -> Image:
@@ -55,6 +55,9 @@ class Images:
     def forget(self) -> None:
         """Look images up anew, because one has been removed behind our back."""
         self._known.clear()
+
+    def _name(self, recipe: Recipe) -> str:
+        return f"{self._repository}:{recipe.key()}"
 
     def _once(self, name: str, timeout_sec: float, make: Callable[[], None]) -> Image:
         with self._guard:
@@ -90,12 +93,12 @@ class Images:
         return image
 
     def _find(self, name: str) -> Image | None:
-        try:
-            found = self._api.inspect_image(name)
-            for tag in filter(self._is_ours, found.get("RepoTags") or ()):
-                self._api.tag(found["Id"], *tag.rsplit(":", 1))  # the engine notes the time, which `_trim` goes by
-        except NotFound:
+        found = self._inspect(name)
+        if found is None:
             return None
+        for tag in filter(self._is_ours, found.get("RepoTags") or ()):
+            repository, _, version = tag.rpartition(":")
+            self._api.tag(found["Id"], repository, version)  # the engine notes the time, which `_trim` goes by
         if found.get("Os") == "windows":
             raise Refused(f"{name} is a Windows image. Only Linux images are supported.")
         config = found.get("Config") or {}
@@ -105,7 +108,9 @@ class Images:
 
     def _build(self, recipe: Recipe, name: str, timeout_sec: float) -> None:
         def image_of(files: Mapping[str, bytes]) -> str:
-            return self.built(Recipe(None, "FROM scratch\nCOPY . /\n", extra_files=files), timeout_sec).id
+            holder = Recipe(None, "FROM scratch\nCOPY . /\n", extra_files=files)
+            self.built(holder, timeout_sec)
+            return self._name(holder)
 
         if not self._host.has_heredocs:
             recipe = replace(recipe, dockerfile=without_heredocs(recipe.dockerfile, image_of))
@@ -113,9 +118,9 @@ class Images:
 
     def _pull(self, name: str, timeout_sec: float) -> None:
         builder.pull(name, timeout_sec, self._life)
-        found = self._api.inspect_image(name)
+        found = self._inspect(name)
         # A second tag marks the image as one that we brought and may remove. One known by another name is the user's.
-        if len(names := found.get("RepoTags") or [name]) == 1:
+        if found and len(names := found.get("RepoTags") or [name]) == 1:
             self._api.tag(found["Id"], self._repository, _pulled_tag(names[0]))
 
     def _trim(self, keep: str) -> None:
@@ -129,9 +134,10 @@ class Images:
         self.forget()
 
     def _inspect(self, image: str) -> dict[str, Any] | None:
-        with suppress(NotFound):
-            return self._api.inspect_image(image)
-        return None
+        try:
+            return dict(self._api.inspect_image(image))  # type: ignore[no-untyped-call]
+        except NotFound:
+            return None
 
     def _remove(self, image: dict[str, Any]) -> bool:
         if self._api.containers(all=True, quiet=True, filters={"ancestor": image["Id"]}):

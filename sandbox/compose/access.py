@@ -36,7 +36,7 @@ class _Loader(yaml.SafeLoader):
         return self.construct_sequence(node, deep=True) if isinstance(node, yaml.SequenceNode) else node.value
 
 
-_Loader.add_constructor(None, _Loader.untagged)  # type: ignore[arg-type]
+_Loader.add_constructor(None, _Loader.untagged)
 
 
 def require_consent(blueprint: Blueprint, asks: Iterable[str]) -> None:

@@ -18,6 +18,7 @@ from sandbox.cli import engine_env, run_docker
 from sandbox.compose.document import Document, literal, section
 from sandbox.compose.read import read_project
 from sandbox.compose.rewrite import SEED_ROOT, Plan, Rewriter
+from sandbox.connection import create_container
 from sandbox.context import DOCKERFILE, Recipe, read_recipe
 from sandbox.docker_sandbox import Container, DockerSandbox, Origin
 from sandbox.host import Host
@@ -107,7 +108,7 @@ class Launcher:
             return
         mounts = [{"Type": "volume", "Source": f"{name}_{it}", "Target": f"{SEED_ROOT}/{it}"} for it in plan.seeds]
         config = {"Image": image, "Cmd": ["true"], "Labels": labels, "HostConfig": {"Mounts": mounts}}
-        carrier = self._api.create_container_from_config(config)["Id"]
+        carrier = create_container(self._api, config)
         self._api.put_archive(carrier, "/", archive.pack([entry for seed in plan.seeds.values() for entry in seed]))
         ownership.remove_container(self._api, carrier)
 
