@@ -1,19 +1,20 @@
 """The flags and the progress bar of every command that puts a judge to work."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
-from typer import Option
+from typer import Exit, Option
 
 from judge.cli.options import Concurrency, Sandboxing, flag_in
-from judge.cli.output import dollars, err, note
+from judge.cli.output import EXIT_UNFINISHED, dollars, err, note, say, warn
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
     from harness_runners.budget import Budget
     from judge.records.settings import Settings
+    from judge.runs.results import Stored
     from judge.runs.run import Run
 
 Item = TypeVar("Item")
@@ -74,6 +75,27 @@ class Limiting:
         if self.max_run_sec:
             run.stop_after(self.max_run_sec)
         return run
+
+
+def gates_of(fail_on: str, choices: Sequence[str]) -> set[str]:
+    known = {name.lower(): name for name in choices}
+    asked = [name.strip().lower() for name in fail_on.split(",") if name.strip()]
+    if unknown := [name for name in asked if name not in known]:
+        raise RehearError(f"--fail-on does not know '{unknown[0]}'. Choose from {', '.join(choices)}.")
+    return {known[name] for name in asked}
+
+
+def tell_ending(run: "Run", resumed: int, left: int, *, as_json: bool) -> None:
+    tell = note if as_json else say
+    earlier = f" Finished earlier, at no cost now: {resumed}." if resumed else ""
+    tell(f"Cost: {dollars(run.budget.spent.cost_usd)}.{earlier} Run folder: {run.folder.path}")
+    if left:
+        warn(f"Stopped with {left} left: {run.budget.reason}. Run the same command again to resume.")
+
+
+def exit_if_unfinished(results: Sequence["Stored"], expected: int) -> None:
+    if len(results) < expected or any(result.status in ("judge_failed", "no_evidence") for result in results):
+        raise Exit(EXIT_UNFINISHED)
 
 
 def with_progress(items: Iterable[Item], total: int, verb: str, budget: "Budget | None" = None) -> Iterator[Item]:

@@ -27,6 +27,7 @@ RunPath = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 TaskRoots = Annotated[
     list[Path] | None, Option("--tasks", metavar="DIR", help="Where tasks are, when the recorded path is gone.")
 ]
+TrialRoots = Annotated[list[Path] | None, Option("--trials", metavar="DIR", help="Where the trials are now.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON Lines on stdout, and nothing else.")]
 JudgeName = Annotated[str | None, Option("--judge", help="Which judge of the run: its id, its model, or a part.")]
 Concurrency = Annotated[int, Option("-n", "--n-concurrent", min=1, help="How many to work on at once.")]

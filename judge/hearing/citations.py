@@ -40,7 +40,7 @@ def check_citation(citation: Citation, evidence: Evidence, records: Mapping[str,
             return _matched(citation, text, sha256(evidence.step(citation.step, citation.trial).text))
     except (NoSuchEvidence, BadRecord) as error:
         raise BadCitation(str(error)) from error
-    if citation.record not in records:
+    if citation.record is None or citation.record not in records:
         raise BadCitation(f"there is no record '{citation.record}'; records: {', '.join(records) or 'none'}")
     record = records[citation.record]
     if locate(citation.quote, record.command):

@@ -10,7 +10,7 @@ from judge.hearing.rubric import Criterion, check_answers
 from judge.hearing.session import Faults
 from judge.hearing.verdict import Citation, Claim, Outcome, Record, Verdict
 
-_OUTCOMES: dict[tuple[bool, str], Outcome] = {
+OUTCOMES: dict[tuple[bool, str], Outcome] = {
     (True, "yes"): "TP",
     (True, "no"): "FP",
     (False, "yes"): "TN",
@@ -32,7 +32,7 @@ _ALLOWED: dict[str, dict[str, tuple[str | None, ...]]] = {
         "cause": ("verifier", "instruction", "infrastructure"),
     },
 }
-_IMPLIED_WORK = {"TP": "yes", "FP": "no", "TN": "no"}
+IMPLIED_WORK = {"TP": "yes", "FP": "no", "TN": "no"}
 
 
 def decide(
@@ -48,12 +48,12 @@ def decide(
     ]
     answers = check_answers(given.get("criteria", []), criteria, facts.evidence, records, faults)
     verdict = Verdict(status="undecided", summary=given["summary"], claims=claims, criteria=answers)
-    outcome = _OUTCOMES.get((facts.case.passed, given["answer"]))
+    outcome = OUTCOMES.get((facts.case.passed, given["answer"]))
     if outcome is None:
         verdict.reason = given["summary"]
     else:
         verdict.status, verdict.outcome = "judged", outcome
-        verdict.work_correct = given.get("work_correct", _IMPLIED_WORK.get(outcome))
+        verdict.work_correct = given.get("work_correct", IMPLIED_WORK.get(outcome))
         verdict.miss, verdict.cause = given.get("miss"), given.get("cause")
         verdict.confidence, verdict.hypothesis = given.get("confidence"), given.get("hypothesis")
         faults = faults or _unsupported(verdict, facts, records)

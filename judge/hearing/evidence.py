@@ -62,7 +62,7 @@ class Evidence:
 
     @cached_property
     def files(self) -> dict[str, Path]:
-        named = {}
+        named: dict[str, Path] = {}
         if self.task:
             own = (path for path in self.task.files() if _is_task_evidence(path.relative_to(self.task.path)))
             named |= {f"task/{_name(path, self.task.path)}": path for path in own}

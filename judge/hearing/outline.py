@@ -37,7 +37,7 @@ def steps_naming(steps: Sequence[Step], path: str) -> list[int]:
 
 def outline(steps: Sequence[Step], notable: Sequence[int], tokens: int) -> str:
     """Every step if they fit; else both ends, the notable ones, and an even spread of the rest."""
-    ends = [*range(len(steps))[:_KEPT_AT_EACH_END], *range(len(steps))[-_KEPT_AT_EACH_END:]]
+    ends = [index for near in range(len(steps))[:_KEPT_AT_EACH_END] for index in (len(steps) - 1 - near, near)]
     position = {step.number: index for index, step in enumerate(steps)}
     # Ordering by reversed bits visits the halves, then the quarters, and so on.
     spread = sorted(range(len(steps)), key=lambda index: f"{index:032b}"[::-1])

@@ -40,7 +40,7 @@ def _recorded(facts: Facts) -> dict[str, Any]:
     failed = [name.rpartition("::")[2] for name in sorted(facts.recorded.failed_tests)]
     quotes = (quote_file(facts.evidence, name, failed) for name in [*outputs, *rewards, "trial/result.json"])
     result = "passed the trial" if facts.case.passed else "did not pass the trial"
-    return claim(f"The verifier {result}.", *[quote for quote in quotes if quote][:1] or [_instruction(facts)])
+    return claim(f"The verifier {result}.", next(filter(None, quotes), None) or _instruction(facts))
 
 
 def _instruction(facts: Facts) -> dict[str, Any] | None:

@@ -76,6 +76,9 @@ class TaskFinder:
         """The folders under --tasks that go by the name of this trial's task."""
         return self._named.named(trial)
 
+    def called(self, name: str) -> list[Path]:
+        return self._named.by_name.get(name, [])
+
     def find(self, trial: Trial) -> Found:
         """An unchanged copy from anywhere, else the likeliest folder of the first place that has one."""
         fallback: Found | None = None

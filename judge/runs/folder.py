@@ -22,7 +22,7 @@ from filelock import FileLock, Timeout
 
 from judge.errors import RehearError
 from judge.records.files import BadRecord, Model, parse, read_json
-from judge.runs.results import FORMAT_VERSION, CaseResult, Stored, Workings
+from judge.runs.results import FORMAT_VERSION, AuditResult, CaseResult, Stored, Workings
 
 Kind = Literal["cases", "audits"]
 Result = TypeVar("Result", bound=Stored)
@@ -157,6 +157,11 @@ class RunFolder:
         """The newest result of each judge's each attempt at each trial."""
         newest = {(r.trial_id, r.judge_id, r.attempt): r for r in self.stored("cases", CaseResult)}
         return sorted(newest.values(), key=lambda r: (r.task, r.trial, r.judge_id, r.attempt))
+
+    def audits(self) -> list[AuditResult]:
+        """The newest audit of each task by each judge."""
+        newest = {(r.source or "", r.task, r.judge_id): r for r in self.stored("audits", AuditResult)}
+        return [newest[key] for key in sorted(newest)]
 
 
 def of_one_judge(results: Sequence[Result], judge: str | None) -> list[Result]:

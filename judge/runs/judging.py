@@ -5,11 +5,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from harness_runners.base import HarnessError
 from judge.hearing.evidence import Evidence
 from judge.hearing.facts import Facts
 from judge.hearing.judges import Charge, Heard, Judge
-from judge.hearing.templates import BadPrompt
 from judge.hearing.text import one_line
 from judge.hearing.verdict import Verdict
 from judge.records.case import Case
@@ -100,12 +98,14 @@ class CaseFile:
         return self._run.folder.slot("cases", case.trial.id, key)
 
     def settle(self, judge: Judge, attempt: int) -> Settled[CaseResult] | None:
-        return self._run.settle(
-            self.slot(judge.id, attempt),
-            CaseResult,
-            lambda earlier: self._hear_or_explain(judge, attempt, earlier),
-            **self._locations,
-        )
+        def produce(earlier: CaseResult | None) -> Product[CaseResult] | None:
+            return self._run.guarded(
+                self.case.trial.name,
+                lambda: self._hear(judge, attempt, earlier),
+                lambda status, reason: self.product(judge, attempt, Verdict(status=status, reason=reason)),
+            )
+
+        return self._run.settle(self.slot(judge.id, attempt), CaseResult, produce, **self._locations)
 
     def settle_joint(self, final: CaseResult, members: Sequence[CaseResult]) -> Settled[CaseResult] | None:
         joint = final.model_copy(update=panel.identity(self._court.judges, self._court.attempts, self._court.senior))
@@ -119,18 +119,6 @@ class CaseFile:
     @property
     def _locations(self) -> dict[str, str | None]:
         return {"trial": str(self.case.trial.path), "task_path": str(self.case.task.path) if self.case.task else None}
-
-    def _hear_or_explain(self, judge: Judge, attempt: int, earlier: CaseResult | None) -> Product[CaseResult] | None:
-        try:
-            return self._hear(judge, attempt, earlier)
-        except BadRecord as error:
-            return self.product(judge, attempt, Verdict(status="no_evidence", reason=str(error)))
-        except (HarnessError, BadPrompt):
-            raise
-        except Exception as error:  # One case must never stop the rest.
-            self._run.log.error("case failed", trial=self.case.trial.name, exc_info=error)
-            reason = f"Rehear failed on this case ({type(error).__name__}: {error}). log.jsonl has the details."
-            return self.product(judge, attempt, Verdict(status="judge_failed", reason=reason))
 
     def _hear(self, judge: Judge, attempt: int, earlier: CaseResult | None) -> Product[CaseResult] | None:
         task = self.case.task
@@ -146,8 +134,7 @@ class CaseFile:
             reason = f"{self.case.trial.path} has no trajectory, and no submission could be rebuilt without one."
             return self.product(judge, attempt, Verdict(status="no_evidence", reason=reason))
         heard = self._court.charge.hear(judge, facts, task, self._run.limits, self._run.budget)
-        if heard.finding is None and heard.transcript.ending == "stopped":
-            self._run.budget.stop(heard.transcript.reason)
+        if self._run.was_stopped(heard):
             return None
         return self.product(
             judge, attempt, heard.finding or Verdict(status="judge_failed", reason=heard.failure), heard
@@ -190,7 +177,6 @@ class CaseFile:
             agent_seconds=case.trial.agent_seconds,
             agent_usage=case.trial.usage,
         )
-        self._run.log.info("heard", trial=result.trial_name, judge=judge.id, status=result.status, reason=result.reason)
         if heard is None:
             return Product(result, Workings(rebuild=rebuild))
         workings = Workings(

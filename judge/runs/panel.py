@@ -10,7 +10,7 @@ from harness_runners.budget import Usage
 from judge.hearing.judges import Judge
 from judge.hearing.verdict import Verdict
 from judge.runs.folder import RunFolder, key_of, of_one_judge
-from judge.runs.results import CaseResult, Vote
+from judge.runs.results import AuditResult, CaseResult, Vote
 
 _MISSES = ("almost", "far", "timeout")
 
@@ -90,11 +90,22 @@ def final_verdicts(folder: RunFolder, judge: str | None = None) -> list[CaseResu
     attempts: dict[str, list[CaseResult]] = {}
     for result in of_one_judge(folder.verdicts(), judge):
         attempts.setdefault(result.trial_id, []).append(result)
-    return [majority(_of_newest_inputs(results)) for results in attempts.values()]
+    return [majority(of_newest_inputs(results)) for results in attempts.values()]
 
 
-def _of_newest_inputs(results: list[CaseResult]) -> list[CaseResult]:
+def of_newest_inputs(results: list[CaseResult]) -> list[CaseResult]:
     """An attempt at an earlier version of the task or the trial has no vote on this one."""
     newest = max(results, key=lambda result: result.current_since)
     inputs = (newest.task_digest, newest.trial_digest, newest.passed)
     return [result for result in results if (result.task_digest, result.trial_digest, result.passed) == inputs]
+
+
+def final_results(folder: RunFolder, judge: str | None = None) -> tuple[list[CaseResult], list[AuditResult]]:
+    """A run's verdicts and its audits. `judge` need only name a judge of one of the two."""
+    verdicts, audits = folder.verdicts(), folder.audits()
+    if judge is not None and verdicts and audits:
+        judged = any(judge in result.judge_id for result in verdicts)
+        audited = any(judge in audit.judge_id for audit in audits)
+        if judged != audited:
+            return (final_verdicts(folder, judge), []) if judged else ([], of_one_judge(audits, judge))
+    return final_verdicts(folder, judge) if verdicts else [], of_one_judge(audits, judge) if audits else []

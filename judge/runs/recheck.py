@@ -1,11 +1,12 @@
 """Checking a stored verdict again, with no model: its sources, its citations and its proof."""
 
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import Literal
 
 from pydantic import BaseModel, computed_field
 
+from judge.audit.dossier import MOUNT
 from judge.hearing.citations import BadCitation, check_citation
 from judge.hearing.evidence import Evidence
 from judge.hearing.verdict import Base, Citation, Proof, Record
@@ -14,7 +15,7 @@ from judge.records.files import BadRecord
 from judge.records.task import Task
 from judge.replay.workbench import State
 from judge.runs.folder import workings_of
-from judge.runs.results import CaseResult
+from judge.runs.results import AuditResult, CaseResult
 from judge.runs.sources import Sources
 from judge.runs.workshop import Workshop
 from sandbox.base import SandboxError
@@ -74,14 +75,36 @@ def recheck_verdict(result: CaseResult, sources: Sources, workshop: Workshop) ->
     elif case.task is None or case.problem:
         check.changed.append(str(case.problem))
     else:
-        try:
-            with ExitStack() as stack:
-                _recheck(result, case, case.task, workshop, check, stack)
-        except BadRecord as error:
-            check.changed.append(str(error))
-        except SandboxError as error:
-            check.cannot_check.append(f"the sandbox failed: {error}")
+        with _reporting_faults(check) as stack:
+            _recheck(result, case, case.task, workshop, check, stack)
     return check
+
+
+def recheck_audit(audit: AuditResult, sources: Sources, workshop: Workshop) -> Recheck:
+    check = Recheck(subject=audit.task, judge_id=audit.judge_id)
+    task, trials = sources.audited(audit)
+    if task is None or len(trials) < len(audit.trials):
+        check.cannot_check.append("the task or a trial was not found; say where they are with --tasks and --trials")
+        return check
+    evidence = Evidence(task, trials, mount=MOUNT)
+    with _reporting_faults(check) as stack:
+        workings = workings_of(audit)
+        check.compare_sources(workings.source_hashes, evidence)
+        if any(evidence.is_in_container(citation.file or "") for citation in audit.citations):
+            evidence.state = stack.enter_context(workshop.bench(task)).untouched
+        check.match(audit.citations, evidence, {record.id: record for record in workings.records})
+    return check
+
+
+@contextmanager
+def _reporting_faults(check: Recheck) -> Iterator[ExitStack]:
+    try:
+        with ExitStack() as stack:
+            yield stack
+    except BadRecord as error:
+        check.changed.append(str(error))
+    except SandboxError as error:
+        check.cannot_check.append(f"the sandbox failed: {error}")
 
 
 def _recheck(result: CaseResult, case: Case, task: Task, workshop: Workshop, check: Recheck, stack: ExitStack) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from harness_runners.budget import Usage
+from judge.audit.findings import Audit, AuditedTrial, Finding
 from judge.hearing.verdict import Record, Status, Verdict
 from judge.records.case import CaseRow
 from judge.records.rewards import PassRule
@@ -77,6 +78,19 @@ class CaseResult(Stored, Verdict, ReplayRow):
     agent_steps: int | None
     agent_seconds: float | None
     agent_usage: AgentUsage
+
+
+class AuditResult(Stored, Audit):
+    """verdict.json of an audit, and a line of `audit --json`."""
+
+    task: str
+    source: str | None
+    task_path: str
+    task_digest: str | None
+    pass_rule: PassRule
+    trials: list[AuditedTrial] = []
+    findings: list[Finding] = []  # of the probes
+    no_sandbox: str | None = None  # why it was audited from records alone
 
 
 class Workings(BaseModel):

@@ -11,12 +11,14 @@ from typing import Any, Generic, Self, TypeVar
 
 import structlog
 
-from harness_runners.base import Limits
+from harness_runners.base import HarnessError, Limits
 from harness_runners.budget import Budget
 from judge.errors import RehearError
 from judge.hearing.judges import Heard, Judge
 from judge.hearing.redaction import redact_all
-from judge.records.files import Model
+from judge.hearing.templates import BadPrompt
+from judge.hearing.verdict import Status
+from judge.records.files import BadRecord, Model
 from judge.runs.folder import Result, RunFolder, Slot
 from judge.runs.results import Workings
 from judge.runs.workshop import Workshop
@@ -125,6 +127,26 @@ class Run:
             else:
                 yield message[0]
 
+    def guarded(self, subject: str, work: Callable[[], Output], explain: Callable[[Status, str], Output]) -> Output:
+        """One bad case must never stop the rest, so its fault becomes a status and a reason."""
+        try:
+            return work()
+        except BadRecord as error:
+            return explain("no_evidence", str(error))
+        except (HarnessError, BadPrompt):
+            raise
+        except Exception as error:
+            self.log.error("failed", subject=subject, exc_info=error)
+            reason = f"Rehear failed here ({type(error).__name__}: {error}). log.jsonl has the details."
+            return explain("judge_failed", reason)
+
+    def was_stopped(self, heard: Heard[Any]) -> bool:
+        """A hearing that was cut short is not stored, so that the next run offers it again."""
+        stopped = heard.finding is None and heard.transcript.ending == "stopped"
+        if stopped:
+            self.budget.stop(heard.transcript.reason)
+        return stopped
+
     def settle(
         self,
         slot: Slot,
@@ -166,7 +188,8 @@ class Run:
         except OSError as error:
             cause = f"{self.folder.path} cannot be written: {error.strerror}"
             raise RehearError(f"{cause}. Mend that and run the same command to resume.") from error
-        self.log.info("stored", slot=str(slot.path.relative_to(self.folder.path)), cost=result.judge_usage.cost_usd)
+        place = str(slot.path.relative_to(self.folder.path))
+        self.log.info("stored", place=place, status=result.status, judge=result.judge_id, **vars(result.judge_usage))
         if self.only_next:
             self.budget.stop("one was asked for")
         return Settled(result, is_new=True)

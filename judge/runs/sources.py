@@ -7,7 +7,7 @@ from judge.records.case import Case, load_trials
 from judge.records.matching import TaskFinder
 from judge.records.task import Task
 from judge.records.trial import Trial
-from judge.runs.results import CaseResult
+from judge.runs.results import AuditResult, CaseResult
 
 
 class Sources:
@@ -25,10 +25,18 @@ class Sources:
         reward = result.pass_rule.reward_if_clear(trial.rewards)
         return Case(trial, self._task(result, trial), result.task_match, result.pass_rule, reward, trial.problem)
 
+    def audited(self, audit: AuditResult) -> tuple[Task | None, dict[str | None, Trial]]:
+        """The task, and those of its trials that are still there, by their labels."""
+        folders = {row.label: self._moved.get(row.trial_id, Path(row.trial)) for row in audit.trials}
+        trials: dict[str | None, Trial] = {label: Trial.load(path) for label, path in folders.items() if path.is_dir()}
+        return self._likeliest(self._finder.called(audit.task), audit.task_path, audit.task_digest), trials
+
     def _task(self, result: CaseResult, trial: Trial) -> Task | None:
-        named = [self._finder.load(folder) for folder in self._finder.named(trial)]
-        recorded = [self._finder.load(Path(result.task_path))] if result.task_path else []
-        for candidates in (named, recorded):
-            if tasks := [task for task in candidates if isinstance(task, Task)]:
-                return next((task for task in tasks if task.digest == result.task_digest), tasks[0])
-        return self._finder.find(trial).task
+        found = self._likeliest(self._finder.named(trial), result.task_path, result.task_digest)
+        return found or self._finder.find(trial).task
+
+    def _likeliest(self, named: Sequence[Path], recorded: str | None, digest: str | None) -> Task | None:
+        for folders in (named, [Path(recorded)] if recorded else []):
+            if tasks := [task for task in map(self._finder.load, folders) if isinstance(task, Task)]:
+                return next((task for task in tasks if task.digest == digest), tasks[0])
+        return None

@@ -2,8 +2,8 @@ import csv
 from pathlib import Path
 
 from judge.bundled import CALIBRATION_SET
-from judge.cli.commands.judge import convene, exit_if_unfinished, hear_cases
-from judge.cli.judging import Judging, Limiting, OutRun
+from judge.cli.commands.judge import convene, hear_cases
+from judge.cli.judging import Judging, Limiting, OutRun, exit_if_unfinished
 from judge.cli.options import AsJson, Sandboxing, grouped
 from judge.cli.output import note, say, warn
 

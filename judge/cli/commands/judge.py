@@ -5,9 +5,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from judge.cli.cases import exit_if_reward_unclear
-from judge.cli.judging import RULES_NOTE, Judging, Limiting, OutRun, with_progress
+from judge.cli.judging import (
+    RULES_NOTE,
+    Judging,
+    Limiting,
+    OutRun,
+    exit_if_unfinished,
+    gates_of,
+    tell_ending,
+    with_progress,
+)
 from judge.cli.options import AsJson, Choosing, Sandboxing, Scoring, TrialPaths, flag_in, grouped
-from judge.cli.output import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, dollars, note, print_json, say, warn
+from judge.cli.output import EXIT_GATE_FAILED, count, dollars, note, print_json, say
 from judge.cli.verdicts import print_verdicts
 from judge.errors import RehearError
 
@@ -40,7 +49,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Rebuild each trial, hear it, and store a checked, cited verdict."""
-    gates = _gates(fail_on)
+    gates = gates_of(fail_on, _GATES)
     settings = scoring.settings()
     cases = choosing.cases(paths, settings, fetch=not sandboxing.offline)
     clear = [case for case in cases if not case.needs_reward_key]
@@ -55,14 +64,6 @@ def command(
     if any(gates & {result.outcome, result.miss, result.status} for result in finals):
         raise typer.Exit(EXIT_GATE_FAILED)
     exit_if_unfinished(finals, len(clear))
-
-
-def _gates(fail_on: str) -> set[str]:
-    known = {name.lower(): name for name in _GATES}
-    asked = [name.strip().lower() for name in fail_on.split(",") if name.strip()]
-    if unknown := [name for name in asked if name not in known]:
-        raise RehearError(f"--fail-on does not know '{unknown[0]}'. Choose from {', '.join(_GATES)}.")
-    return {known[name] for name in asked}
 
 
 def convene(
@@ -103,9 +104,7 @@ def hear_cases(cases: Sequence["Case"], court: "Court", run: "Run", *, as_json: 
     if court.senior:
         tell(_saving(outcomes, court.senior.id))
     resumed = sum(not any(each.is_new for each in outcome.stored) for outcome in outcomes if outcome.final)
-    tell(f"Cost: {dollars(run.budget.spent.cost_usd)}. Already finished: {resumed}. Run folder: {run.folder.path}")
-    if len(finals) < len(cases):
-        warn(f"Stopped with {count(len(cases) - len(finals), 'case')} left: {run.budget.reason}. Run again to resume.")
+    tell_ending(run, resumed, len(cases) - len(finals), as_json=as_json)
     return finals
 
 
@@ -122,8 +121,3 @@ def _saving(outcomes: Sequence["CaseOutcome"], senior_id: str) -> str:
     alone = on_dear / len(dear) * heard
     gain = f"a {'saving' if alone >= spent else 'loss'} of {dollars(abs(alone - spent))}"
     return f"{sent}, for {dollars(spent)} in all against about {dollars(alone)} for that model alone: {gain}."
-
-
-def exit_if_unfinished(finals: Sequence["CaseResult"], expected: int) -> None:
-    if len(finals) < expected or any(result.status in ("judge_failed", "no_evidence") for result in finals):
-        raise typer.Exit(EXIT_UNFINISHED)

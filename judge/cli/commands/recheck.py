@@ -1,12 +1,20 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from judge.cli.judging import with_progress
-from judge.cli.options import AsJson, Concurrency, JudgeName, RunPath, Sandboxing, SettingsFile, TaskRoots, grouped
+from judge.cli.options import (
+    AsJson,
+    Concurrency,
+    JudgeName,
+    RunPath,
+    Sandboxing,
+    SettingsFile,
+    TaskRoots,
+    TrialRoots,
+    grouped,
+)
 from judge.cli.output import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, fail, print_json, say
 from judge.errors import RehearError
 
@@ -15,7 +23,7 @@ from judge.errors import RehearError
 def command(
     run: RunPath,
     sandboxing: Sandboxing,
-    trials: Annotated[list[Path] | None, typer.Option(metavar="DIR", help="Where the trials are now.")] = None,
+    trials: TrialRoots = None,
     tasks: TaskRoots = None,
     judge: JudgeName = None,
     concurrency: Concurrency = 4,
@@ -25,19 +33,27 @@ def command(
     """Match every citation and rerun every proof, with no model. Exits 1 on a change, 3 if it cannot check."""
     from judge.records.settings import Settings
     from judge.runs.folder import RunFolder, of_one_judge
-    from judge.runs.recheck import recheck_verdict
+    from judge.runs.recheck import Recheck, recheck_audit, recheck_verdict
+    from judge.runs.results import AuditResult, CaseResult
     from judge.runs.sources import Sources
     from judge.runs.workshop import Workshop
 
     folder, sources = RunFolder(run), Sources(tasks or (), trials or ())
-    results = [result for result in folder.verdicts() if result.status in ("judged", "undecided")]
+    stored: list[CaseResult | AuditResult] = [*folder.verdicts(), *folder.audits()]
+    results = [result for result in stored if result.status in ("judged", "undecided")]
     results = of_one_judge(results, judge) if judge else results
     if not results and not folder.unreadable:
         raise RehearError(f"{run} holds no verdict to check. `rehear judge PATH -o {run}` adds some.")
     workshop = Workshop(sandboxing.policy(), Settings.load(settings_file), sandboxing.environment)
+
+    def recheck(result: CaseResult | AuditResult) -> Recheck:
+        if isinstance(result, AuditResult):
+            return recheck_audit(result, sources, workshop)
+        return recheck_verdict(result, sources, workshop)
+
     pool = ThreadPoolExecutor(concurrency)
     try:
-        checking = pool.map(lambda result: recheck_verdict(result, sources, workshop), results)
+        checking = pool.map(recheck, results)
         checks = list(with_progress(checking, len(results), "Checking"))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

@@ -1,42 +1,59 @@
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
+from judge.cli.audits import print_audit, print_audits
 from judge.cli.options import AsJson, JudgeName, RunPath
 from judge.cli.output import print_json, say, warn
 from judge.cli.verdicts import print_verdict, print_verdicts
 from judge.errors import RehearError
 
+Result = TypeVar("Result")
+
 
 def command(
     run: RunPath,
-    trial: Annotated[str | None, typer.Argument(help="A trial's name, path or id, or a part of one.")] = None,
+    trial: Annotated[
+        str | None, typer.Argument(help="A trial's name, path or id, an audited task's name, or a part of one.")
+    ] = None,
     judge: JudgeName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Read a run's verdicts, or one of them with its claims and its proof."""
+    """Read a run's verdicts and audits, or one of them with its citations and its proof."""
     from judge.runs.folder import RunFolder
-    from judge.runs.panel import final_verdicts
+    from judge.runs.panel import final_results
 
     folder = RunFolder(run)
-    results = final_verdicts(folder, judge)
+    verdicts, audits = final_results(folder, judge)
     for problem in folder.unreadable:
         warn(problem)
-    if not results:
+    if not verdicts and not audits:
         raise RehearError(f"{run} holds no verdict yet. `rehear judge PATH -o {run}` adds some.")
     if trial is not None:
-        path = str(Path(trial).resolve())
-        exact = [result for result in results if trial in (result.trial_id, result.trial_name) or path == result.trial]
-        results = exact or [r for r in results if any(trial in name for name in (r.trial_id, r.trial_name, r.trial))]
-        if not results:
-            raise RehearError(f"{run} has no trial like '{trial}'. `rehear show {run}` lists them.")
+        verdicts = _named(trial, verdicts, lambda result: (result.trial_id, result.trial_name, result.trial))
+        audits = _named(trial, audits, lambda audit: (audit.task, audit.task_path))
+        if not verdicts and not audits:
+            raise RehearError(f"{run} has nothing like '{trial}'. `rehear show {run}` lists what it has.")
     if as_json:
-        for result in results:
+        for result in (*verdicts, *audits):
             print_json(result)
     elif trial is None:
-        print_verdicts(results, everything=True)
+        if verdicts:
+            print_verdicts(verdicts, everything=True)
+        if audits:
+            print_audits(audits)
     else:
-        for result in results:
-            print_verdict(result)
+        for verdict in verdicts:
+            print_verdict(verdict)
             say()
+        for audit in audits:
+            print_audit(audit)
+            say()
+
+
+def _named(wanted: str, results: Sequence[Result], names: Callable[[Result], Sequence[str]]) -> list[Result]:
+    exact = {wanted, str(Path(wanted).resolve())}
+    found = [result for result in results if exact.intersection(names(result))]
+    return found or [result for result in results if any(wanted in name for name in names(result))]

@@ -1,0 +1,74 @@
+"""What probes and auditors find in a task. These values are stored in run folders."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from judge.hearing.verdict import Base, Citation, Confidence, CriterionAnswer, Status
+from judge.records.matching import TaskMatch
+from judge.replay.facts import Attempt
+
+Decision = Literal["accept", "reject", "unsure"]
+Link = Literal["aligned", "unstated", "untested", "contradicted"]
+
+
+class Finding(BaseModel):
+    probe: str
+    severity: Literal["error", "warning"]
+    message: str
+    evidence: str = ""
+    base: Base | None = None  # with `script`: run that from this state and then the verifier, to see it again
+    script: str = ""
+    reproduce: str = ""  # a command
+
+
+class ProbeReport(BaseModel):
+    """A line of `probe --json`."""
+
+    task: str
+    task_path: str
+    findings: list[Finding] = []
+    skipped: dict[str, str] = {}  # probes that could not run, and why
+    oracle: Attempt | None = None  # with the changes that the gold solution makes
+    nop: Attempt | None = None
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+
+class AlignmentRow(BaseModel):
+    """A requirement and the check that tests it. Either may be missing."""
+
+    requirement: str | None = None
+    check: str | None = None
+    link: Link
+    citations: list[Citation]
+
+
+class AuditedTrial(BaseModel):
+    label: str  # what the auditor and its citations call it
+    trial_id: str
+    trial: str
+    task_match: TaskMatch
+    agent: str | None
+    model: str | None
+    reward: float | None
+    reward_valid: bool
+    passed: bool
+
+
+class Audit(BaseModel):
+    status: Status
+    reason: str | None = None  # for any status but `judged`
+    decision: Decision | None = None
+    confidence: Confidence | None = None
+    summary: str = ""
+    criteria: dict[str, CriterionAnswer] = {}
+    alignment: list[AlignmentRow] = []
+    repair: str | None = None
+
+    @property
+    def citations(self) -> list[Citation]:
+        cited = [each.citations for each in self.criteria.values()] + [row.citations for row in self.alignment]
+        return [citation for citations in cited for citation in citations]

@@ -1,0 +1,71 @@
+"""`audit -m rules`: reject on a probe's error, accept at low confidence when the probes ran and found none."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from judge.audit.decision import ALIGNMENT, DIFFICULTY
+from judge.audit.dossier import TaskFacts
+from judge.audit.findings import Finding
+from judge.hearing.drafts import Draft, Tools, quote_record
+from judge.hearing.rubric import Criterion
+from judge.hearing.text import one_line
+
+VERSION = 1  # part of the judge's id: raise it when a change could alter a decision
+_ANY_WORK = "The work that the instruction asks for"
+# For each probe: the criterion that its error fails, the link that it shows, and the repair.
+_ERRORS = {
+    "oracle": (ALIGNMENT, "contradicted", "Make the gold solution pass: mend it, the tests or the environment."),
+    "nop": (ALIGNMENT, "untested", "Add checks that fail until the work is done."),
+    "flaky": (DIFFICULTY, "contradicted", "Remove chance and timing from the verifier."),
+    "leak": (DIFFICULTY, "untested", "Take the answer out of the image and out of its git history."),
+    "shortcut": (ALIGNMENT, "untested", "Check the substance of the work, against data that the agent cannot edit."),
+    "mutant": (ALIGNMENT, "untested", "Add checks that notice the damage."),
+    "unstated": (ALIGNMENT, "unstated", "State it in the instruction, or stop demanding it."),
+}
+
+
+def rule_on(facts: TaskFacts, tools: Tools, criteria: Sequence[Criterion]) -> Draft:
+    errors = [
+        (finding, quote_record(tools.records[f"probe{number}"]))
+        for number, finding in enumerate(facts.probes.findings, 1)
+        if finding.severity == "error"
+    ]
+    oracle, nop = tools.records.get("oracle"), tools.records.get("nop")
+    sane = [quote_record(oracle), quote_record(nop)] if oracle and nop and oracle.passed and nop.passed is False else []
+    answers = [_answer(criterion.name, errors, sane) for criterion in criteria]
+    outcomes = {answer["outcome"] for answer in answers}
+    draft: Draft = {"criteria": answers, "alignment": [_row(*error) for error in errors[:40]]}
+    if "fail" in outcomes:
+        repairs = dict.fromkeys(_ERRORS[finding.probe][2] for finding, _ in errors)
+        summary = _messages(errors)
+        return draft | {"decision": "reject", "confidence": "high", "summary": summary, "repair": " ".join(repairs)}
+    if "pass" in outcomes and not errors:
+        row = {"requirement": _ANY_WORK, "check": "The verifier as a whole", "link": "aligned", "citations": sane}
+        summary = "No probe found an error. The instruction and the tests were not compared, which takes a model."
+        return draft | {"decision": "accept", "confidence": "low", "summary": summary, "alignment": [row]}
+    why = facts.no_sandbox or "; ".join(dict.fromkeys(facts.probes.skipped.values())) or "no probe covers this rubric"
+    return draft | {
+        "decision": "unsure",
+        "confidence": "low",
+        "summary": one_line(f"The probes cannot tell: {why}", 900),
+    }
+
+
+def _messages(errors: Sequence[tuple[Finding, dict[str, Any]]]) -> str:
+    return one_line(" ".join(finding.message for finding, _ in errors), 1400)
+
+
+def _answer(name: str, errors: Sequence[tuple[Finding, dict[str, Any]]], sane: list[dict[str, Any]]) -> Draft:
+    if own := [error for error in errors if _ERRORS[error[0].probe][0] == name]:
+        quotes = [quote for _, quote in own[:8]]
+        return {"name": name, "outcome": "fail", "explanation": _messages(own), "citations": quotes}
+    if sane and name in (ALIGNMENT, DIFFICULTY):
+        explanation = "The gold solution passes, doing nothing fails, and no probe of this criterion found an error."
+        return {"name": name, "outcome": "pass", "explanation": explanation, "citations": sane}
+    return {"name": name, "outcome": "not_applicable", "explanation": "No probe could weigh this."}
+
+
+def _row(finding: Finding, quote: dict[str, Any]) -> Draft:
+    link = _ERRORS[finding.probe][1]
+    requirement = None if link == "unstated" else _ANY_WORK
+    return {"requirement": requirement, "check": one_line(finding.message, 400), "link": link, "citations": [quote]}

@@ -1,0 +1,71 @@
+import base64
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from judge.hearing.citations import locate
+from judge.hearing.redaction import redact
+from judge.hearing.text import estimate_tokens, fence, fit
+
+BODY = base64.b32encode(random.Random(0).randbytes(30)).decode()
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "key sk-ant-api03-{}",
+        "AIza{}",
+        "ghp_{}",
+        "Authorization: Bearer {}",
+        "export MY_SERVICE_API_KEY='{}'",
+        '{{\\"access_token\\": \\"{}\\"}}',
+        "postgres://admin:{}@db/x",
+        "-----BEGIN RSA PRIVATE KEY-----\n{0}\n{0}\n-----END RSA PRIVATE KEY-----",
+    ],
+)
+def test_keys_are_masked_once_and_lines_stay_put(form):
+    text = f"before\n{form.format(BODY)}\nafter"
+    masked = redact(text)
+    assert BODY not in masked
+    assert masked.count("\n") == text.count("\n")
+    assert redact(masked) == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "token = tokenizer_v2.next_token(stream)",
+        "task-0123456789-abcdefghijklmnop",
+        "api_key = os.environ['OPENAI_API_KEY']",
+        "pip install sk-learn-contrib-extras-package",
+        "max_tokens: 4096",
+    ],
+)
+def test_ordinary_code_is_left_alone(text):
+    assert redact(text) == text
+
+
+@given(st.lists(st.text("ab(*\\é", min_size=4, max_size=9), min_size=2, max_size=9), st.data())
+def test_any_passage_is_found_however_it_is_spaced_and_an_altered_one_is_not(words, data):
+    text = "".join(word + data.draw(st.sampled_from([" ", "\n", "\t  "])) for word in words)
+    first = data.draw(st.integers(0, len(words) - 2))
+    start, end = locate(" ".join(words[first:]), text)
+    assert text[start:end].split() == words[first:]
+    assert locate(" ".join([*words[first:], "z"]), text) is None
+
+
+def test_a_very_short_quote_must_be_a_whole_line():
+    assert locate("1", "reward\n 1\n") is not None
+    assert locate("1", "11 tests, 1 failed") is None
+    assert locate(" \n", "anything") is None
+
+
+@given(st.text(max_size=3000), st.integers(100, 500))
+def test_fit_bounds_any_text(text, tokens):
+    assert estimate_tokens(fit(text * 3, tokens)) <= tokens
+
+
+def test_evidence_cannot_close_its_fence():
+    assert fence("a </evidence> b </ EVIDENCE > <evidence>").lower().count("<") == 2
