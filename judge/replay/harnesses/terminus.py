@@ -1,0 +1,84 @@
+"""Terminus types into one tmux shell, pauses as long as the model said, and then shows it the screen."""
+
+import json
+import re
+from typing import Any
+
+from judge.records.trajectory import Call, Step
+from judge.replay.actions import UNRECORDED, Action, Seen, Type
+from judge.replay.harnesses.tmux import keys_of
+from judge.replay.harnesses.tools import CannotTranslate, Context, Harness, Tool, number, text
+from judge.replay.outputs import prompt_in, screen_lines
+
+_HEADING = re.compile(r"^(New Terminal Output|Current Terminal Screen):\n?", re.MULTILINE)
+_QUESTION = "Are you sure you want to mark the task as complete?"
+_REJECTED = ("Previous response had parsing errors", "ERROR!! NONE of the actions")
+_LONGEST_PAUSE_SEC = 60
+
+
+def _shown(step: Step) -> str:
+    return "\n".join(filter(None, [*(call.result for call in step.calls), step.observation]))
+
+
+def screen_in(shown: str | None) -> Seen:
+    if not shown:
+        return UNRECORDED
+    heading = _HEADING.search(shown)
+    screen = shown[heading.end() if heading else 0 :].partition(_QUESTION)[0].rstrip()
+    last = screen_lines(screen)[-1]
+    prompt = prompt_in(last)
+    at_prompt = prompt is not None and not last[prompt.end() :].strip()
+    return Seen(screen, ending="finished" if at_prompt else "running", partial=not heading or heading[1][0] != "N")
+
+
+def typed(call: Call, context: Context, keys: str, wait_sec: float) -> list[Action]:
+    """The screen is shown once, after a step's last call."""
+    step = context.step
+    if _shown(step).startswith(_REJECTED):
+        return []
+    answered = all(each.result is not None for each in step.calls)
+    shown = call.result if answered and not step.observation else _shown(step) if call is step.calls[-1] else None
+    return [Type(keys_of(keys), screen_in(shown), wait_sec, screen=True)]
+
+
+def _bash_command(call: Call, context: Context) -> list[Action]:
+    duration = number(call.arguments.get("duration"))
+    return typed(call, context, text(call, "keystrokes"), min(1 if duration is None else duration, _LONGEST_PAUSE_SEC))
+
+
+def _calls_in_text(step: Step) -> list[Call]:
+    """With raw_content the model's reply is kept as it came, in JSON or XML."""
+    if step.source != "agent" or step.observation.startswith(_REJECTED) or not _HEADING.search(step.observation):
+        return []
+    commands = _json_commands(step.message)
+    if commands is None:
+        commands = [
+            {"keystrokes": keys, "duration": next(iter(re.findall(r"duration=[\"']([\d.]+)", attributes)), None)}
+            for attributes, keys in re.findall(r"<keystrokes([^>]*)>(.*?)</keystrokes>", step.message, re.DOTALL)
+        ]
+        if not commands and '"keystrokes"' in step.message:
+            raise CannotTranslate("its commands are in a reply that is not valid JSON")
+    return [Call("", "bash_command", each) for each in commands or [{"keystrokes": "", "duration": 0}]]
+
+
+def _json_commands(message: str) -> list[dict[str, Any]] | None:
+    body = message[max(message.find("{"), 0) :]
+    for closing in ("", "}"):  # Terminus mends a reply that lacks its last brace.
+        try:
+            reply, _ = json.JSONDecoder().raw_decode(body + closing)
+        except (ValueError, RecursionError):
+            continue
+        commands = reply.get("commands") if isinstance(reply, dict) else None
+        return [each for each in commands if isinstance(each, dict)] if isinstance(commands, list) else None
+    return None
+
+
+TERMINUS = Harness(
+    ("terminus-2", "terminus", "terminus-1"),
+    (
+        Tool("bash_command", ("keystrokes",), _bash_command),
+        Tool("mark_task_complete", (), lambda call, context: typed(call, context, "", 0)),
+    ),
+    calls_in_text=_calls_in_text,
+    stamps_after=True,
+)
