@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness_runners.agent_trace import Call, Trace, Turn, stop_if_hopeless
-from harness_runners.base import Limits
+from harness_runners.base import HarnessError, Limits
 from harness_runners.budget import Usage
 from harness_runners.coding_agent import CodingAgent, Launch, Program, Workspace
 from harness_runners.mcp_bridge import SERVER_NAME
@@ -53,6 +53,8 @@ class _StreamJson(Trace):
         for event in self._new_events(self._stdout):
             match event:
                 case {"type": "system", "subtype": "init"}:
+                    if any(server.get("status") == "failed" for server in event.get("mcp_servers", [])):
+                        raise HarnessError("Claude Code could not reach Rehear's tools. See if a policy forbids MCP.")
                     self.started = True
                 case {"type": "system", "subtype": "api_retry"}:
                     stop_if_hopeless("Claude Code", event.get("error_status"), f"{event.get('error')}.")

@@ -25,7 +25,7 @@ _FEATURES_OFF = (
     *("api_key_model_discovery", "daemon_auto_start", "unbounded_connection_retries"),
 )
 # No setting removes `apply_patch` or the JavaScript tool: they come with a model's entry in Codex's catalogue.
-_MODEL_TOOLS_OFF = {
+_MODEL_TOOLS_OFF: dict[str, object] = {
     "apply_patch_tool_type": None,
     "tool_mode": None,
     "experimental_supported_tools": [],

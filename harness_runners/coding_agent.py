@@ -199,13 +199,13 @@ class _Watch:
             exited = process.poll() is not None
             self._refresh()
             call = self._logged(request) if request else None
-            if ending := self._limit_met():
+            if ending := self._limit_met(model_is_waiting=request is not None):
                 return ending
             if request and call:
                 call.result = self._assignment.call(request.name, request.arguments)
                 if call.result.done:
                     return "done", ""
-                if ending := self._limit_met():
+                if ending := self._limit_met(model_is_waiting=True):
                     return ending
                 request.reply.put(call.result)
             elif exited:
@@ -240,14 +240,15 @@ class _Watch:
         self._trace.turns.append(Turn(calls=[call], complete=True))
         return call
 
-    def _limit_met(self) -> tuple[Ending, str] | None:
+    def _limit_met(self, *, model_is_waiting: bool) -> tuple[Ending, str] | None:
         limits = self._limits
         handing_in = self._trace.unanswered(self._assignment.final_tool)  # already paid for
         if time.monotonic() > self._deadline + (_LOG_LAG_SEC if handing_in else 0):
             return "limit", f"the time limit of {limits.timeout_sec:g} s was reached"
         if handing_in:
             return None
-        if self._budget.stopped.is_set():
+        # A spent budget lets a reply that is under way finish, since it may be the verdict.
+        if self._budget.interrupted.is_set() or (model_is_waiting and self._budget.stopped.is_set()):
             return "stopped", self._budget.reason
         if limits.max_cost_usd is not None and self._spent_usd >= limits.max_cost_usd:
             return "limit", f"the cost limit of ${limits.max_cost_usd:g} for one case was reached"

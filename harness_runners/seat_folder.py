@@ -141,7 +141,7 @@ class SeatFolder:
     def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         reply = self._ask({"name": name, "arguments": arguments})
         images = tuple(Image(kind, base64.b64decode(data)) for kind, data in reply["images"])
-        return ToolResult(**reply | {"images": images})
+        return ToolResult(reply["text"], images, reply["is_error"], reply["done"])
 
     def leave(self) -> None:
         self._ask({"leave": True})

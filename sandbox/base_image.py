@@ -75,13 +75,12 @@ def _build_from_registry(api: docker.APIClient) -> None:
 
 
 def _import_from_host(api: docker.APIClient) -> None:
-    repository, tag = BASE_IMAGE.split(":")
     with tempfile.TemporaryDirectory() as scratch:
         root, archive = Path(scratch, "root"), Path(scratch, "root.tar")
         pack_root(root)
         with tarfile.open(archive, "w") as tar:
             tar.add(root, ".", filter=_with_image_ownership)
-        reply = api.import_image_from_file(str(archive), repository=repository, tag=tag, changes=_SETTINGS)
+        reply = api.import_image_from_file(str(archive), repository=BASE_IMAGE, changes=_SETTINGS)
     if not api.images(BASE_IMAGE, quiet=True):
         raise BuildFailed(f"The engine did not take the image {BASE_IMAGE}: {reply}")
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import docker
@@ -15,7 +16,7 @@ from filelock import Timeout
 
 from sandbox import builder
 from sandbox.base import BuildFailed, Refused, SandboxError
-from sandbox.connection import engine_errors, host_lock
+from sandbox.connection import engine_errors, host_lock, state_dir
 from sandbox.context import Recipe
 from sandbox.dockerfile import without_heredocs
 from sandbox.host import Host
@@ -96,9 +97,7 @@ class Images:
         found = self._inspect(name)
         if found is None:
             return None
-        for tag in filter(self._is_ours, found.get("RepoTags") or ()):
-            repository, _, version = tag.rpartition(":")
-            self._api.tag(found["Id"], repository, version)  # the engine notes the time, which `_trim` goes by
+        _use_marker(found["Id"]).touch()
         if found.get("Os") == "windows":
             raise Refused(f"{name} is a Windows image. Only Linux images are supported.")
         config = found.get("Config") or {}
@@ -128,7 +127,7 @@ class Images:
         excess = sum(image["Size"] for image in ours) - self._limit_bytes
         if excess <= 0:
             return
-        for image in sorted((found for image in ours if (found := self._inspect(image["Id"]))), key=_last_used):
+        for image in sorted(ours, key=_last_used):
             if excess > 0 and image["Id"] != keep and self._remove(image):
                 excess -= image["Size"]
         self.forget()
@@ -149,14 +148,22 @@ class Images:
                 self._api.remove_image(name)
         except APIError:
             return False
+        _use_marker(image["Id"]).unlink(missing_ok=True)
         return True
 
     def _is_ours(self, name: str) -> bool:
         return name.rpartition("/")[2].startswith(f"{self._repository}:")
 
 
-def _last_used(image: dict[str, Any]) -> str:
-    return str((image.get("Metadata") or {}).get("LastTagTime") or image["Created"])
+def _use_marker(image_id: str) -> Path:
+    return state_dir() / f"used-{image_id.removeprefix('sha256:')}"
+
+
+def _last_used(image: dict[str, Any]) -> float:
+    try:
+        return _use_marker(image["Id"]).stat().st_mtime
+    except FileNotFoundError:
+        return float(image["Created"])
 
 
 def _pulled_tag(name: str) -> str:

@@ -6,6 +6,7 @@ That process stores the verdict after the seat's last call and then exits, so it
 import contextlib
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -73,12 +74,16 @@ def open_next(seat: SeatFolder, docket: Docket) -> Published | None:
         if case := seat.wait():
             return case
         process.wait()
-        stored = seat.note("stored")
-        if seat.note("status") not in (("0", "1") if stored else ("0",)) or stored in passed_over:
+        row = _stored(seat)
+        if seat.note("status") != "0":
             raise HearingFailed(seat, "No case was opened")
-        if not stored:
+        if not row:
             return None
-        passed_over.add(stored)  # settled with no judge, as when the agent never ran
+        subject = row.get("trial_id") or row["task"]
+        if subject in passed_over or row["status"] == "judge_failed":  # it would come first for ever
+            name = row.get("trial_name") or row["task"]
+            raise SeatError(f"{name} cannot be opened: {row.get('reason')}\nPass it over with -x {shlex.quote(name)}.")
+        passed_over.add(subject)  # settled with no judge, as when the agent never ran
 
 
 def choose(seat_id: str | None) -> SeatFolder:
@@ -110,11 +115,9 @@ def call(seat: SeatFolder, name: str, arguments: dict[str, Any]) -> ToolResult:
         raise _closed(seat) from None
     if not result.done or not seat.note("docket"):
         return result
-    if seat.wait():
-        return replace(result, text=f"{result.text}\nSeat {seat.id} has another hearing ready: read its brief.")
-    if not seat.note("stored"):
+    seat.wait()
+    if not (row := _stored(seat)):
         raise HearingFailed(seat, "The verdict was accepted but not stored")
-    row = json.loads(seat.note("stored").splitlines()[-1])
     summary = ", ".join(f"{field} {row[field]}" for field in _SUMMARY if row.get(field))
     return replace(result, text=f"{result.text}\nStored: {summary}.")
 
@@ -157,6 +160,11 @@ def _start(seat: SeatFolder, docket: Docket, identity: str) -> "subprocess.Popen
         )
         seat.write_note("group", str(process.pid))
     return process
+
+
+def _stored(seat: SeatFolder) -> dict[str, Any]:
+    """What the process behind the seat has put in the run folder; empty if nothing."""
+    return dict(json.loads(seat.note("stored").partition("\n")[0] or "{}"))
 
 
 def _closed(seat: SeatFolder) -> SeatError:

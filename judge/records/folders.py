@@ -1,7 +1,7 @@
 """Telling trials, jobs and tasks apart by what they hold, because their names cannot be relied on."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from judge.errors import RehearError
@@ -68,13 +68,17 @@ def _walk(root: Path) -> Iterator[tuple[Path, set[str], list[str]]]:
             pending.append(child)
 
 
-def find_trial_folders(root: Path) -> Iterator[Path]:
+def find_trial_folders(root: Path, take: Callable[[str], bool] | None = None) -> Iterator[Path]:
+    """`take` is offered each folder before it is listed. One that it accepts as a trial is not searched or yielded."""
     for folder, names, folders in _walk(root):
         if _is_trial(folder, names):
             folders.clear()
             yield folder
         elif "task.toml" in names:
             folders[:] = [name for name in folders if name not in _TASK_PARTS]
+        if take:
+            above = str(folder)
+            folders[:] = [name for name in folders if not take(f"{above}/{name}")]
 
 
 def find_task_folders(root: Path) -> Iterator[Path]:

@@ -1,4 +1,4 @@
-"""Reviewers' labels, kept in RUN/labels.jsonl. Lines are only ever added; a reviewer's newest label on an item counts."""
+"""Reviewers' labels, in RUN/labels.jsonl. Lines are only ever added; a reviewer's newest label on an item counts."""
 
 import json
 import os
@@ -38,6 +38,7 @@ class Label(BaseModel):
     reviewer: str = Field(min_length=1)
     senior: bool = False
     blind: bool = True  # the model's verdict had not been shown to this reviewer
+    sampled: bool = False  # the item was drawn at random, and not for its verdict
     created_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
     outcome: Outcome | None = None
     miss: Miss | None = None

@@ -14,6 +14,7 @@ class Verification(BaseModel):
     error: str | None = None  # why there is no reward, or why the one there is means nothing
     could_run: bool = True  # False when Rehear's own conditions stopped it: no network for its tools, a withheld key
     tests: dict[str, TestStatus] = {}
+    failures: dict[str, str] = {}  # what each failed test said, where that can be told
     output: str = ""
 
     @property

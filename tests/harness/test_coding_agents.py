@@ -113,6 +113,9 @@ def test_every_other_ending(agent):
 
     assert hear(agent, for_ever, budget=Budget(0.5))[0].ending == "stopped"
     assert hear(agent, [SUBMIT], budget=Budget(0.5))[0].ending == "done"  # a verdict that was paid for is kept
+    interrupted = Budget()
+    slow = [lambda _: interrupted.stop("interrupted") or delayed(600, SUBMIT)]
+    assert hear(agent, slow, budget=interrupted)[0].reason == "interrupted"
     assert hear(agent, [say("I would rather not.")])[0].ending == "gave_up"
     assert "time limit" in hear(agent, [delayed(600, SUBMIT)], limits=Limits(timeout_sec=0.5))[0].reason
 

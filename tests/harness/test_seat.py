@@ -63,7 +63,7 @@ def test_a_case_from_open_to_stored(tmp_path):
     refused = seat("submit", "-", stdin='{"answer": "no"}')
     assert (refused.exit_code, refused.stdout) == (1, "Mend the answer.\n")
 
-    assert seat("submit", "-", stdin=YES).stdout == "Accepted.\nStored: trial b, status judged.\n"
+    assert seat("submit", "-", stdin=YES).stdout == "Accepted.\nStored: trial b, task b, status judged.\n"
     trajectory = json.loads((tmp_path / "run" / "b").read_text())
     assert trajectory["agent"]["model_name"] == "ada"
     assert [s["tool_calls"][0]["function_name"] for s in trajectory["steps"][2:]] == ["run", "read", "submit", "submit"]
@@ -113,6 +113,10 @@ def test_faults_of_the_process_behind_the_seat_are_shown(tmp_path):
     os.killpg(int(SeatFolder.named("killed").note("group")), signal.SIGKILL)
     until(lambda: not open_seats())
     assert "was killed" in seat("steps", "--seat", "killed").stderr
+
+
+def test_a_case_that_fails_before_its_hearing_is_named(tmp_path):
+    assert "a cannot be opened: It broke.\nPass it over with -x a." in seat(*docket(tmp_path, a="always fails")).stderr
 
 
 def test_a_seat_can_be_left_before_its_case_is_ready(tmp_path):

@@ -84,7 +84,7 @@ class ModelServer:
 
     def play(self, script):
         """Replace the script."""
-        self._script = script if callable(script) else Playlist(script, self._leaves_no_reply)
+        self._script = script if callable(script) else Playlist(script, self.leaves_no_reply)
 
     def env_with_key(self, key):
         return {**self.dialect.env(self.url, key), "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
@@ -103,7 +103,7 @@ class ModelServer:
         self._http.server_close()
         assert not self.rejections, "\n".join(self.rejections)
 
-    def _leaves_no_reply(self, turn):
+    def leaves_no_reply(self, turn):
         return turn.kind in ("error", "disconnect") or (hasattr(self.dialect, "drops") and self.dialect.drops(turn))
 
     def _answer(self, path, key, body):

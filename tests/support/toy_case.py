@@ -59,6 +59,9 @@ def hear_next(cases, run, model):
             lock.close()
             continue
         transcript = None
+        if case.read_text() == "always fails":
+            print(json.dumps({"task": case.name, "status": "judge_failed", "reason": "It broke."}))
+            break
         if case.read_text() == "never ready":
             time.sleep(600)
         if case.read_text() != "needs no judge":
@@ -69,7 +72,7 @@ def hear_next(cases, run, model):
         if case.read_text() == "disk full":
             sys.exit("No space left on device")
         (run / case.name).write_text(json.dumps(transcript and transcript.trajectory))
-        print(json.dumps({"trial": case.name, "status": "judged"}))
+        print(json.dumps({"trial": case.name, "task": case.name, "status": "judged"}))
         break
     return 0
 

@@ -1,0 +1,60 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Exit, Option
+
+from judge.cli.options import JudgeName, RunPath, SettingsFile, TrialRoots
+from judge.cli.output import EXIT_UNFINISHED, count, note, plain, warn
+from judge.errors import RehearError
+
+if TYPE_CHECKING:
+    from judge.report.docket import Docket
+
+
+def command(
+    run: RunPath,
+    out: Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="Default: stdout.")] = None,
+    form: Annotated[
+        Literal["csv", "jsonl", "parquet", "md"] | None, Option("--format", help="Default: by FILE's ending, or jsonl.")
+    ] = None,
+    table: Annotated[
+        Literal["verdicts", "audits", "rewards"] | None, Option(help="rewards: corrected, with a mask for RL.")
+    ] = None,
+    harbor_analysis: Annotated[
+        bool, Option("--harbor-analysis", help="Instead, write analysis.json into each trial, for `harbor view`.")
+    ] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an analysis.json that is not Rehear's.")] = False,
+    judge: JudgeName = None,
+    trials: TrialRoots = None,
+    settings_file: SettingsFile = None,
+) -> None:
+    """Write verdicts as CSV, JSONL or Parquet, as corrected rewards, or as a Markdown summary."""
+    from judge.records.settings import Settings
+    from judge.report.docket import Docket
+    from judge.report.exports.export import export, format_of, save
+
+    if harbor_analysis and (out or form or table):
+        raise RehearError("--harbor-analysis writes into each trial's folder, and takes no -o, --format or --table.")
+    chosen = format_of(out, form)
+    docket = Docket.load([run], judge)
+    for warning in docket.unreadable:
+        warn(warning)
+    if harbor_analysis:
+        _write_for_harbor(docket, trials or [], overwrite)
+    elif out is not None:
+        save(export(docket, chosen, table, Settings.load(settings_file)), out, docket)
+        note(f"Wrote {out}.")
+    else:
+        sys.stdout.write(plain(export(docket, chosen, table, Settings.load(settings_file)).decode()).plain)
+
+
+def _write_for_harbor(docket: "Docket", roots: list[Path], overwrite: bool) -> None:
+    from judge.report.exports.harbor import write_analyses
+
+    written = write_analyses(docket.trials, roots, overwrite=overwrite)
+    for reason in written.skipped:
+        warn(reason)
+    note(f"Wrote analysis.json for {count(len(written.paths), 'trial')}.")
+    if written.skipped:
+        raise Exit(EXIT_UNFINISHED)

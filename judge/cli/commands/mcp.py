@@ -1,0 +1,69 @@
+"""`rehear mcp`: the judge's seat for any MCP client."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from harness_runners.base import Tool, ToolResult
+from harness_runners.seat_folder import SeatError, SeatFolder
+from judge.cli import seats
+
+CONTEXT_SETTINGS = {"ignore_unknown_options": True}
+
+_INSTRUCTIONS = (
+    "Call next_case, work on that case with the other tools until submit accepts, then call next_case again."
+)
+_NEXT_CASE = Tool(
+    "next_case",
+    "Open the next case, and get the rules and its brief. Until that case is submitted, this returns it again.",
+    {
+        "type": "object",
+        "properties": {"no_rules": {"type": "boolean", "description": "Leave out the rules, if you still have them."}},
+    },
+)
+
+
+def command(
+    arguments: seats.Arguments,
+    model: seats.Name = "unnamed",
+    audit: seats.Audit = False,
+    prompts: Annotated[Path | None, typer.Option(metavar="DIR", help="Files that replace bundled prompts.")] = None,
+) -> None:
+    """Offer cases and the judge's tools to an MCP client, on stdio."""
+    from harness_runners.mcp_server import serve
+
+    seat = SeatFolder.named()
+    docket = seats.Docket([*arguments, *(["--prompts", str(prompts)] if prompts else [])], model, audit)
+
+    def call(name: str, given: dict[str, Any]) -> ToolResult:
+        try:
+            if name == _NEXT_CASE.name:
+                return _next_case(seat, docket, rules=not given.get("no_rules"))
+            if not seat.is_open():
+                return ToolResult("No case is open. Call next_case.", is_error=True)
+            seats.case_at(seat)
+            return seats.call(seat, name, given)
+        except SeatError as error:
+            return ToolResult(str(error), is_error=True)
+
+    try:
+        serve("rehear", [_NEXT_CASE, *_tools(prompts, audit)], call, instructions=_INSTRUCTIONS)
+    finally:
+        if seat.is_open():
+            seats.leave(seat)
+
+
+def _tools(overrides: Path | None, audit: bool) -> list[Tool]:
+    """Clients ask for the tools once, before any case is open."""
+    from judge.hearing.schemas import verdict_tools
+    from judge.hearing.templates import Prompts
+
+    return verdict_tools(Prompts(overrides))
+
+
+def _next_case(seat: SeatFolder, docket: seats.Docket, *, rules: bool) -> ToolResult:
+    case = seats.open_next(seat, docket)
+    if case is None:
+        return ToolResult(seats.NO_CASE_LEFT)
+    return ToolResult("\n\n".join([f"Case: {case.title}", *([case.system] if rules else []), case.brief]))

@@ -1,0 +1,67 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from judge.cli.figures import fraction, percent
+from judge.cli.options import AsJson, JudgeName, RunPath, SettingsFile
+from judge.cli.output import count, print_json, print_table, say, warn
+from judge.errors import RehearError
+
+if TYPE_CHECKING:
+    from judge.measure.rates import Rates, SystemRates
+
+
+def command(
+    run: RunPath,
+    labels: Annotated[
+        Path | None, Option(metavar="FILE", help="Labels of a random sample of the trials, to correct the judge by.")
+    ] = None,
+    judge: JudgeName = None,
+    settings_file: SettingsFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give each model and harness its pass rate by the verifier, by the judge, and corrected by labels."""
+    from judge.measure.labels_sources import load_raters
+    from judge.measure.rates import MIN_LABELLED, system_rates
+    from judge.records.settings import Settings
+    from judge.runs.folder import RunFolder, of_one_judge
+
+    folder = RunFolder(run)
+    results = of_one_judge(folder.verdicts(), judge)
+    if not results:
+        raise RehearError(f"{run} holds no verdict on a trial. Run `rehear judge` first.")
+    rater = load_raters([labels], settings=Settings.load(settings_file))[0] if labels else None
+    systems = system_rates(results, rater)
+    if as_json:
+        for system in systems:
+            print_json(system)
+    else:
+        say(f"Judge: {results[0].judge_id}")
+        _print(systems, corrected=bool(rater))
+    for warning in [*folder.unreadable, *(rater.notes if rater else ())]:
+        warn(warning)
+    if rater:
+        used = sum(system.labelled for system in systems)
+        if unused := len({rating.item for rating in rater.ratings}) - used:
+            warn(f"Not used from {labels}: {count(unused, 'item')} with no outcome or not in this run.")
+        if few := sum(system.labelled < MIN_LABELLED for system in systems):
+            warn(f"No corrected rate for {count(few, 'system')} with fewer than {MIN_LABELLED} labelled trials.")
+
+
+def _print(systems: list["SystemRates"], *, corrected: bool) -> None:
+    def cells(rates: "Rates") -> list[str | None]:
+        fixed = rates.corrected and percent(rates.corrected.value, rates.corrected.interval)
+        return [fraction(rates.verifier), fraction(rates.judged), *([fixed] if corrected else [])]
+
+    columns = ["Model", "Harness", "Verifier", "Judged", *(["Corrected"] if corrected else [])]
+    print_table(columns, ([s.model, s.agent, *cells(s.all)] for s in systems), "Over all trials (95% intervals)")
+    if any(system.unscored for system in systems):
+        print_table(columns, ([s.model, s.agent, *cells(s.scored)] for s in systems), "Over scored trials")
+    print_table(
+        ["Model", "Harness", "Trials", "Unscored", "Masked", "Not judged", "Labelled"],
+        ([s.model, s.agent, s.trials, s.unscored, s.masked, s.unjudged, s.labelled] for s in systems),
+    )
+    say("Masked: an FN whose work is not known to be correct. A trial not judged keeps the verifier's result.")
+    if corrected:
+        say("A corrected rate holds only if the labelled trials were drawn at random.")

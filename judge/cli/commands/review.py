@@ -1,0 +1,36 @@
+import contextlib
+from typing import Annotated
+
+from typer import Option
+
+from judge.cli.options import JudgeName, RunPath, SettingsFile, TaskRoots, TrialRoots
+from judge.cli.output import count, note, warn
+
+
+def command(
+    run: RunPath,
+    reviewer: Annotated[str, Option(metavar="NAME", help="The name that your labels carry.")],
+    senior: Annotated[bool, Option("--senior", help="Your label settles an item, and conflicts come to you.")] = False,
+    blind: Annotated[bool, Option(help="Hide each verdict until you have given your own.")] = True,
+    sample: Annotated[int | None, Option(min=1, help="Queue a random sample of N.")] = None,
+    seed: Annotated[int, Option(help="The seed of --sample.")] = 0,
+    port: Annotated[int, Option(min=0, max=65535, show_default=False, help="Default: any free port.")] = 0,
+    judge: JudgeName = None,
+    tasks: TaskRoots = None,
+    trials: TrialRoots = None,
+    settings_file: SettingsFile = None,
+) -> None:
+    """Label trials and tasks in a local web app, blind to the model's verdicts."""
+    from judge.records.settings import Settings
+    from judge.report.desk import Desk
+    from judge.report.queue import Reviewer
+    from judge.report.server import ReviewServer
+
+    who = Reviewer(reviewer.strip(), senior, blind, sample, seed)
+    desk = Desk(run, who, Settings.load(settings_file), judge=judge, tasks=tasks or (), trials=trials or ())
+    for warning in [*desk.docket.unreadable, *desk.reviews().unreadable]:
+        warn(warning)
+    with ReviewServer(desk, port) as server, contextlib.suppress(KeyboardInterrupt):
+        note(f"{count(len(desk.docket.items), 'item')}. Labels go to {desk.log.path}. Ctrl-C stops the app. Open:")
+        print(server.url, flush=True)
+        server.serve_forever()

@@ -1,0 +1,93 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from judge.cli.figures import figure, percent
+from judge.cli.options import AsJson, Scoring, grouped
+from judge.cli.output import count, dollars, number, print_json, print_table, say, warn
+from judge.cli.pools import read_observations
+
+if TYPE_CHECKING:
+    from judge.curation.suite import Decile, FewTasks, SuiteAnalysis
+    from judge.stats.structure import Component, MixedModel
+
+_MOST_COMPONENTS = 5
+
+
+@grouped
+def command(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Folders of trials, or tables of scores.")],
+    scoring: Scoring,
+    min_rho: Annotated[float, Option(min=0.01, max=1, help="The |ρ| at which a benchmark stands for another.")] = 0.7,
+    as_json: AsJson = False,
+) -> None:
+    """Find what a suite of benchmarks measures, and which benchmarks and tasks are enough."""
+    from judge.curation.suite import analyse_suite
+
+    analysis = analyse_suite(read_observations(paths, scoring.settings()), min_rho)
+    if as_json:
+        print_json(analysis)
+    else:
+        _print(analysis)
+    for remark in analysis.notes:
+        warn(remark)
+
+
+def _print(suite: "SuiteAnalysis") -> None:
+    say(f"{count(len(suite.systems), 'system')}, {count(len(suite.benchmarks), 'benchmark')}.", "bold")
+    if suite.unscored:
+        say(f"Not counted: {count(suite.unscored, 'unscored trial')}.")
+    if suite.components:
+        _print_components(suite.components[:_MOST_COMPONENTS])
+    if suite.chosen:
+        rows = (
+            [name, ", ".join(f"{r.benchmark} ({r.rho:.2f})" for r in suite.redundant if r.covered_by == name)]
+            for name in suite.chosen
+        )
+        print_table(["Keep", f"It stands for (|ρ| ≥ {suite.min_rho})"], rows, "Benchmarks that are enough")
+    if suite.few_tasks:
+        _print_few_tasks(suite.few_tasks)
+    if suite.mixed_model:
+        _print_effects(suite.mixed_model)
+    if suite.deciles:
+        _print_deciles(suite.deciles)
+
+
+def _print_components(components: list["Component"]) -> None:
+    def strongest(component: "Component") -> str:
+        loadings = sorted(component.loadings.items(), key=lambda loading: -abs(loading[1]))
+        return ", ".join(f"{name} {loading:+.2f}" for name, loading in loadings[:4])
+
+    rows = ([at, percent(each.explained), strongest(each)] for at, each in enumerate(components, 1))
+    print_table(["Component", "Variance", "Strongest loadings"], rows, "Principal components")
+
+
+def _print_few_tasks(benchmarks: list["FewTasks"]) -> None:
+    rows = (
+        [
+            each.benchmark,
+            f"{len(each.tasks)} of {each.of}",
+            figure(each.fidelity.held_out_rho) + ("" if each.reached else " (short of the target)"),
+            figure(each.fidelity.held_out_random_rho),
+        ]
+        for each in benchmarks
+    )
+    columns = ["Benchmark", "Tasks", "ρ on held-out systems", "With random tasks"]
+    print_table(columns, rows, "Tasks that recover each ranking (--json names them)")
+
+
+def _print_effects(fit: "MixedModel") -> None:
+    kinds = {"model": fit.models, "harness": fit.harnesses}
+    rows = ([kind, e.name, figure(e.value, e.interval, "+.3f")] for kind, effects in kinds.items() for e in effects)
+    print_table(["Kind", "Name", "Effect on the score (95% interval)"], rows, "Models and harnesses")
+    say(f"ICC {fit.icc:.2f}: the benchmarks' share of the variance that models and harnesses leave.\n")
+
+
+def _print_deciles(deciles: list["Decile"]) -> None:
+    rows = (
+        [d.decile, d.tasks, number(d.score), number(d.gain), d.tokens and f"{d.tokens:,.0f}", dollars(d.cost_usd)]
+        for d in deciles
+    )
+    columns = ["Decile", "Tasks", "Score", "Stronger half's gain", "Tokens", "Cost"]
+    print_table(columns, rows, "One trial, from the easiest tasks to the hardest")

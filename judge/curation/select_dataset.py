@@ -1,0 +1,108 @@
+"""From an audit run to candidates, and from a selection to a dataset folder for `harbor run -p`."""
+
+import re
+import shutil
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from judge.curation.select import Candidate, Choice, Selection
+from judge.errors import RehearError
+from judge.measure.labels_sources import merged_audits
+from judge.records.files import BadRecord
+from judge.records.settings import Settings
+from judge.records.task import Task, task_folders_under
+from judge.runs.folder import RunFolder, of_one_judge
+from judge.runs.results import AuditResult
+from judge.runs.reviews import LabelLog, ReviewRules, Standing, standings, task_key
+
+MANIFEST = "selection.json"
+
+
+def find_candidates(
+    run: RunFolder, settings: Settings, domain_key: str, roots: Sequence[Path] = (), judge: str | None = None
+) -> list[Candidate]:
+    """Each audited task in its newest version. What reviewers have settled outranks the auditor."""
+    audits = merged_audits(of_one_judge(run.stored("audits", AuditResult), judge))
+    if not audits:
+        raise RehearError(f"{run.path} holds no audit. Run `rehear audit` first.")
+    newest = {(audit.source, audit.task): audit for audit in sorted(audits, key=lambda audit: audit.created_at)}
+    log = LabelLog(run.path)
+    reviews = standings(log.read(), settings.section("review", ReviewRules))
+    run.unreadable += log.unreadable
+    shelf = defaultdict(list)
+    for task in _load(folder for root in roots for folder in task_folders_under(root)):
+        shelf[task.name].append(task)
+    return [
+        _candidate(audit, reviews.get(task_key(audit.source, audit.task, audit.task_digest)), shelf[audit.task], domain_key)
+        for audit in newest.values()
+    ]
+
+
+def _load(folders: Iterable[Path]) -> Iterator[Task]:
+    for folder in folders:
+        with suppress(BadRecord):  # Its audit, if it has one, is reported as lacking a task.
+            yield Task.load(folder)
+
+
+def _why_not_accepted(audit: AuditResult, review: Standing | None) -> str | None:
+    if review and review.label:
+        return None if review.label.decision == "accept" else "rejected by reviewers"
+    if review and any(each.decision == "reject" for each in review.reviews):
+        return "a reviewer rejects it, and the review is not settled"
+    reasons = {"accept": None, "reject": "rejected by the auditor", "unsure": "the auditor is unsure"}
+    return reasons[audit.decision] if audit.decision else f"the audit ended as {audit.status}"
+
+
+def _candidate(audit: AuditResult, review: Standing | None, namesakes: list[Task], domain_key: str) -> Candidate:
+    if barred := _why_not_accepted(audit, review):
+        return Candidate(audit.task, audit.source, barred=barred)
+    tasks = [*namesakes, *_load([Path(audit.task_path)] if audit.task_path else [])]
+    task = next((task for task in tasks if task.digest == audit.task_digest), None)
+    if task is None:
+        barred = "changed since its audit" if tasks else "its folder was not found (give --tasks)"
+        return Candidate(audit.task, audit.source, barred=barred)
+    domain = task.config.metadata.get(domain_key)
+    domain = domain[0] if isinstance(domain, list) and domain else domain
+    return Candidate(audit.task, audit.source, str(domain) if domain else None, task.path)
+
+
+def write_dataset(selection: Selection, folder: Path) -> None:
+    """Copy each selected task's own files, and no job kept inside it. The folder appears whole or not at all."""
+    folder = folder.resolve()
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise RehearError(f"{folder} already exists and is not empty. Give -o a new folder.")
+    tasks = [(choice, Task.load(choice.path)) for choice in selection.selected if choice.path]
+    if inside := next((task.path for _, task in tasks if folder.is_relative_to(task.path)), None):
+        raise RehearError(f"{folder} is inside the task {inside}. Give -o a folder outside the tasks.")
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
+            staged = Path(scratch, "dataset")
+            staged.mkdir()
+            uses = Counter(task.path.name.casefold() for _, task in tasks)
+            for choice, task in tasks:
+                _copy(task, staged / (task.path.name if uses[task.path.name.casefold()] == 1 else _long_name(choice)))
+            manifest = selection.model_dump_json(indent=1, exclude={"tasks": {"__all__": {"path"}}})
+            (staged / MANIFEST).write_text(manifest + "\n", "utf-8")
+            staged.replace(folder)
+    except OSError as error:
+        raise RehearError(f"{folder} cannot be written: {error}. Give -o another path.") from error
+
+
+def _long_name(choice: Choice) -> str:
+    return re.sub(r"[^\w-]+", "-", f"{choice.source or ''}-{choice.task}").strip("-")
+
+
+def _copy(task: Task, target: Path) -> None:
+    own = {part for path in task.files() for part in (path, *path.parents)}
+
+    def left_out(parent: str, names: list[str]) -> list[str]:
+        # Empty folders stay: a Dockerfile may copy one, and Harbor wants environment/ even for a prebuilt image.
+        paths = [Path(parent, name) for name in names]
+        is_empty = [path.is_dir() and not path.is_symlink() and not any(path.iterdir()) for path in paths]
+        return [p.name for p, empty in zip(paths, is_empty, strict=True) if p.name == ".git" or not (p in own or empty)]
+
+    shutil.copytree(task.path, target, ignore=left_out)

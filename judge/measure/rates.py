@@ -1,0 +1,101 @@
+"""Pass rates of each model and harness: by the verifier, by the judge, and corrected for the judge's own error."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from pydantic import BaseModel
+
+from judge.errors import RehearError
+from judge.measure.labels import FIXED_LABELS, Rater, join
+from judge.measure.labels_sources import judge_rater, merged_verdicts
+from judge.runs.results import CaseResult
+from judge.stats.shares import CorrectedRate, Share, corrected_rate, share
+
+MIN_LABELLED = 10
+
+
+class Rates(BaseModel):
+    verifier: Share
+    judged: Share  # masked trials are in neither its count nor its n
+    corrected: CorrectedRate | None
+
+
+class SystemRates(BaseModel):
+    model: str | None
+    agent: str | None
+    trials: int
+    unscored: int
+    masked: int  # FN whose work is not known to be correct
+    unjudged: int  # with no outcome; they keep the verifier's result
+    labelled: int
+    all: Rates
+    scored: Rates
+
+
+def credit(outcome: str, work_correct: str | None) -> bool | None:
+    """Whether a trial counts as solved. None masks it: the failure was not the agent's, but no right work was shown."""
+    if outcome == "FN":
+        return True if work_correct == "yes" else None
+    return outcome == "TP"
+
+
+def system_rates(results: Sequence[CaseResult], labels: Rater | None = None) -> list[SystemRates]:
+    """`results` are one judge's. `labels` must be of trials drawn at random from them."""
+    verdicts = merged_verdicts(results)
+    truth = _labelled_credit(verdicts, labels) if labels else {}
+    systems = defaultdict(list)
+    for verdict in verdicts:
+        systems[verdict.model, verdict.agent].append(verdict)
+    return [
+        SystemRates(
+            model=model,
+            agent=agent,
+            trials=len(trials),
+            unscored=sum(not trial.reward_valid for trial in trials),
+            masked=sum(_judged_credit(trial) is None for trial in trials),
+            unjudged=sum(trial.outcome is None for trial in trials),
+            labelled=sum(trial.trial_id in truth for trial in trials),
+            all=_rates(trials, truth),
+            scored=_rates([trial for trial in trials if trial.reward_valid], truth),
+        )
+        for (model, agent), trials in sorted(systems.items(), key=lambda system: str(system[0]))
+    ]
+
+
+def _judged_credit(verdict: CaseResult) -> bool | None:
+    return credit(verdict.outcome, verdict.work_correct) if verdict.outcome else verdict.passed
+
+
+def _labelled_credit(verdicts: Sequence[CaseResult], labels: Rater) -> dict[str, bool | None]:
+    raters = [judge_rater("", verdicts), labels.asked("outcome")]
+    passed = {verdict.trial_id: verdict.passed for verdict in verdicts}
+    truth = {}
+    for heard, rating in (item.ratings for item in join(raters, ["outcome", "work_correct"])):
+        outcome = rating.label("outcome", FIXED_LABELS["outcome"]) if rating else None
+        if heard and rating and outcome:
+            if (outcome in ("TP", "FP")) != passed[heard.item]:
+                raise RehearError(
+                    f"{rating.place} labels '{rating.item}' {outcome}, but the run has it as "
+                    f"{'passed' if passed[heard.item] else 'not passed'}. Passes are TP or FP; correct the label."
+                )
+            if outcome == "FN" and not labels.answers("work_correct"):
+                raise RehearError(
+                    f"{rating.place} is an FN, which earns credit only if its work was correct. "
+                    "Add a work_correct column with yes, no or unknown."
+                )
+            truth[heard.item] = credit(outcome, rating.work_correct)
+    if not truth:
+        raise RehearError(f"{labels.name} gives no trial of this run an outcome. Name trials by trial_id or by name.")
+    return truth
+
+
+def _rates(trials: Sequence[CaseResult], truth: Mapping[str, bool | None]) -> Rates:
+    tasks = [(trial.source, trial.task) for trial in trials]
+    judged = [_judged_credit(trial) for trial in trials]
+    counted = [(solved, task) for solved, task in zip(judged, tasks, strict=True) if solved is not None]
+    sample = [(_judged_credit(trial), truth[trial.trial_id]) for trial in trials if trial.trial_id in truth]
+    return Rates(
+        verifier=share([trial.passed for trial in trials], tasks),
+        judged=share([solved for solved, _ in counted], [task for _, task in counted]),
+        corrected=corrected_rate(judged, tasks, sample) if len(sample) >= MIN_LABELLED else None,
+    )

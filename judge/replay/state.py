@@ -1,0 +1,242 @@
+"""A state of a task's sandbox, of which fresh copies can be had."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from judge.records.config import TrialConfig
+from judge.records.task import Task
+from judge.replay import changes
+from judge.replay.changes import Survey
+from judge.replay.facts import Attempt, Changes
+from judge.replay.policy import SandboxPolicy
+from judge.replay.work import Work
+from judge.verifier.plan import Plan, Planner, Stage
+from judge.verifier.results import Verification
+from judge.verifier.workspace import Progress, Workspace
+from sandbox.base import Engine, Entry, ExecResult, Sandbox, SandboxError, Snapshot
+
+_WORTH_A_SNAPSHOT_SEC = 3  # below this, doing the work again is as quick
+_MAX_READ_BYTES = 32 * 2**20
+
+
+class Site:
+    """What all states of one task share, among it the one untouched copy that originals are read from."""
+
+    def __init__(self, engine: Engine, task: Task, config: TrialConfig, policy: SandboxPolicy) -> None:
+        self.engine, self.policy = engine, policy
+        self._planner = Planner(task, config, policy.offline, policy.allow_env, policy.allow_host_access)
+        self._lock = threading.RLock()
+        self._untouched: Workspace | None = None
+        self._initial: Survey | None = None
+
+    @cached_property
+    def plan(self) -> Plan:
+        return self._planner.plan()
+
+    def replay_network(self, stage: Stage) -> bool:
+        return self.policy.replay_network and stage.agent_network.on
+
+    def untouched(self) -> Sandbox:
+        with self._lock:
+            self._untouched = self._untouched or Workspace.start(self.engine, self.plan, network=False)
+            return self._untouched.sandbox
+
+    def original(self, path: str) -> Entry | None:
+        return changes.read_file(self.untouched(), path)
+
+    def initial(self) -> Survey:
+        """How the untouched task already differs from its image."""
+        with self._lock:
+            if self._initial is None and self.plan.environment.has_setup:
+                self._initial = changes.survey(self.untouched())
+            return self._initial or Survey()
+
+    def close(self) -> None:
+        with self._lock:
+            untouched, self._untouched = self._untouched, None
+        if untouched:
+            untouched.close()
+
+
+class Copy:
+    """A sandbox of the caller's own. Nothing done in it reaches the state it was made from."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.sandbox = workspace.sandbox
+        self.user = workspace.stage.agent_user
+        self.env = workspace.plan.agent_env
+
+    def run(self, script: str, timeout_sec: float = 300) -> ExecResult:
+        return self._workspace.run(script, timeout_sec)
+
+    def close(self) -> None:
+        self._workspace.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+@dataclass
+class _Saved:
+    snapshot: Snapshot
+    progress: Progress
+    survey: Survey | None = None
+
+
+@dataclass(frozen=True)
+class FirstLook:
+    verification: Verification
+    image_id: str
+
+
+class State:
+    def __init__(self, site: Site, work: Work) -> None:
+        self._site, self._work = site, work
+        self._saved: _Saved | None = None
+        self._closed = False
+        self._baseline: Attempt | None = None
+        self._changes: list[Changes | None] = []  # filled once
+        self._saving, self._baseline_lock, self._changes_lock = threading.Lock(), threading.Lock(), threading.Lock()
+
+    def open(self) -> Copy:
+        workspace = self._fresh(network=self._site.replay_network(self._stage))
+        with _closed_on_error(workspace):
+            self._hand_to_agent(workspace)
+        return Copy(workspace)
+
+    def attempt(self, script: str | None = None, *, timeout_sec: float = 300, entries: Sequence[Entry] = ()) -> Attempt:
+        """In a multi-step task, the script runs again in each step that is still to come."""
+        if script is None and not entries:
+            with closing(self._fresh(network=self._stage.verifier.network.on)) as workspace:
+                return Attempt(verification=self._finish(workspace))
+        saved = self._saved
+        with closing(self._fresh(network=self._site.replay_network(self._stage))) as workspace:
+            self._hand_to_agent(workspace)
+            before = self._survey_before(workspace, saved)
+            workspace.sandbox.put(entries)
+            ran = workspace.run(script, timeout_sec) if script is not None else None
+            after = changes.survey(workspace.sandbox, before) if before else None
+            changed = changes.compare(before, after, self._site.original) if before and after else None
+            verification = self._finish(workspace, script, timeout_sec)
+        return _with_log(Attempt(verification=verification, changes=changed), ran)
+
+    def baseline(self) -> Attempt:
+        """For the oracle, the script's exit code and output are the gold solution's."""
+        with self._baseline_lock:
+            self._baseline = self._baseline or _with_log(self.attempt(), self._work.log)
+            return self._baseline
+
+    def read(self, path: str) -> list[Entry]:
+        if not self._work.leaves_files:
+            return self._site.untouched().get(path, max_bytes=_MAX_READ_BYTES)
+        with self.open() as copy:
+            return copy.sandbox.get(path, max_bytes=_MAX_READ_BYTES)
+
+    def changes(self) -> Changes | None:
+        with self._changes_lock:
+            if not self._work.leaves_files:
+                return Changes()
+            if not self._changes:
+                with closing(self._fresh(network=False)) as workspace:
+                    self._work.hide(workspace)
+                    self._changes.append(self._changes_in(workspace))
+            return self._changes[0]
+
+    def first_look(self, *, note_changes: bool, save: bool | None) -> FirstLook:
+        """The whole of a rebuild in one sandbox. `save` forces or forbids a snapshot."""
+        with closing(self._fresh(network=self._stage.verifier.network.on, save=save)) as workspace:
+            if note_changes:
+                self._changes = [self._changes_in(workspace) if self._work.leaves_files else Changes()]
+            return FirstLook(self._finish(workspace), workspace.sandbox.image_id)
+
+    def close(self) -> None:
+        with self._saving:
+            saved, self._saved, self._closed = self._saved, None, True
+        if saved:
+            saved.snapshot.close()
+
+    @property
+    def _stage(self) -> Stage:
+        return self._site.plan.stages[self._work.last_stage(self._site.plan)]
+
+    def _fresh(self, *, network: bool, save: bool | None = None) -> Workspace:
+        """`network` is what the caller will want next, which saves switching it where the work leaves the choice."""
+        engine, plan = self._site.engine, self._site.plan
+        if self._closed:
+            raise SandboxError("This state of the task is closed.")
+        if saved := self._saved:
+            return Workspace(engine, plan, saved.snapshot.start(network=network), network, saved.progress)
+        needed = self._work.network(plan.stages[0])
+        workspace = Workspace.start(engine, plan, network=network if needed is None else needed)
+        with _closed_on_error(workspace):
+            began = time.monotonic()
+            self._do(workspace)
+            while workspace.stage is not self._stage:
+                workspace.advance(self._work.verify(workspace))
+                self._do(workspace)
+            if save or (save is None and time.monotonic() - began > _WORTH_A_SNAPSHOT_SEC):
+                self._save(workspace)
+        return workspace
+
+    def _do(self, workspace: Workspace) -> None:
+        if not workspace.progress.fault:
+            self._work.do(workspace)
+
+    def _save(self, workspace: Workspace) -> None:
+        with self._saving:
+            if not self._saved and not self._closed and (snapshot := workspace.sandbox.snapshot()):
+                self._saved = _Saved(snapshot, workspace.progress)
+
+    def _hand_to_agent(self, workspace: Workspace) -> None:
+        self._work.hide(workspace)
+        workspace.set_network(self._site.replay_network(workspace.stage))
+
+    def _finish(self, workspace: Workspace, script: str | None = None, timeout_sec: float = 0) -> Verification:
+        while workspace.goes_on_after(result := self._work.verify(workspace)):
+            workspace.advance(result)
+            if script is not None and not workspace.progress.fault:
+                self._hand_to_agent(workspace)
+                workspace.run(script, timeout_sec)
+        return workspace.total(result)
+
+    def _survey_before(self, workspace: Workspace, saved: _Saved | None) -> Survey | None:
+        if not self._work.leaves_files and not self._site.plan.environment.has_setup:
+            return Survey()
+        before = (saved and saved.survey) or changes.survey(workspace.sandbox)
+        if saved:
+            saved.survey = before
+        if before:
+            changes.mark(workspace.sandbox, before)
+        return before
+
+    def _changes_in(self, workspace: Workspace) -> Changes | None:
+        after = changes.survey(workspace.sandbox)
+        if after is None:
+            return None
+        before = self._site.initial().with_files(workspace.progress.given)
+        return changes.compare(before, after, self._site.original)
+
+
+@contextmanager
+def _closed_on_error(workspace: Workspace) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        workspace.close()
+        raise
+
+
+def _with_log(attempt: Attempt, ran: ExecResult | None) -> Attempt:
+    if ran is not None:
+        attempt.script_exit_code = ran.exit_code
+        attempt.script_output = ran.output + ("\n[stopped at the time limit]" if ran.timed_out else "")
+    return attempt

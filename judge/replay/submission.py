@@ -1,0 +1,147 @@
+"""The work of a recorded trial: its trajectory replayed, its saved artifacts, or both."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from judge.records.files import is_file_inside, read_bytes
+from judge.records.trial import Phase, Trial
+from judge.replay import saved
+from judge.replay.saved import Difference
+from judge.replay.work import Work
+from judge.verifier.artifacts import Collected
+from judge.verifier.plan import Plan, Stage
+from judge.verifier.results import Verification
+from judge.verifier.uploads import entries_of
+from judge.verifier.workspace import AGENT_LOGS, Workspace
+from sandbox.base import Entry
+
+if TYPE_CHECKING:
+    from judge.replay.actions import Script
+    from judge.replay.playback import Playback
+
+ByStage = Mapping[str | None, Sequence[Collected]]
+_MAX_SCANNED_BYTES = 2**20
+
+
+@dataclass
+class Recorded:
+    """A trial, seen stage by stage."""
+
+    trial: Trial
+    plan: Plan
+
+    def phase(self, stage: Stage) -> Phase | None:
+        return next((phase for phase in self.trial.phases if phase.step_name == stage.name), None)
+
+    @cached_property
+    def stages(self) -> Sequence[Stage]:
+        """Those that the trial reached."""
+        reached = [index for index, stage in enumerate(self.plan.stages) if self.phase(stage)]
+        return self.plan.stages[: max(reached) + 1] if reached else self.plan.stages
+
+    @cached_property
+    def artifacts(self) -> ByStage:
+        return {
+            stage.name: saved.read_saved(self.trial.folder_of(phase) / "artifacts", self.trial.path, stage.artifacts)
+            for stage in self.stages
+            if (phase := self.phase(stage))
+        }
+
+    @property
+    def has_artifacts(self) -> bool:
+        return any(artifact.entries for artifacts in self.artifacts.values() for artifact in artifacts)
+
+    @property
+    def artifacts_are_all(self) -> bool:
+        return all(
+            stage.verifier.separate and saved.is_complete(self.artifacts.get(stage.name, ()), stage.artifacts)
+            for stage in self.stages
+        )
+
+    def agent_log(self, stage: Stage) -> list[Entry]:
+        """The trajectory, for a verifier that reads it. The rest of agent/ can hold keys, and stays out."""
+        phase = self.phase(stage)
+        path = self.trial.folder_of(phase) / "agent" / "trajectory.json" if phase else None
+        if path is None or not is_file_inside(path, self.trial.path) or not self._reads_agent_logs:
+            return []
+        return entries_of([path], path.parent, AGENT_LOGS, within=self.trial.path)
+
+    @cached_property
+    def _reads_agent_logs(self) -> bool:
+        task = self.plan.task
+        files = [task.path / "task.toml", *task.files("tests"), *task.files("steps")]
+        return any(AGENT_LOGS.encode() in read_bytes(it) for it in files if it.stat().st_size < _MAX_SCANNED_BYTES)
+
+
+@dataclass
+class Replayed(Work):
+    """The trajectory, then `laid` on top. The first replay's playbacks and differences are kept."""
+
+    recorded: Recorded
+    script: "Script"
+    replay_network: bool
+    laid: Mapping[str | None, Sequence[Difference]] = field(default_factory=dict)
+    until: tuple[int, str | None] | None = None  # the last step to replay, and its stage
+    playbacks: "dict[str | None, Playback]" = field(default_factory=dict)
+    differences: dict[str | None, list[Difference]] = field(default_factory=dict)
+    leaves_files = True
+
+    def last_stage(self, plan: Plan) -> int:
+        names = [stage.name for stage in self.recorded.stages]
+        return names.index(self.until[1]) if self.until and self.until[1] in names else len(names) - 1
+
+    def network(self, stage: Stage) -> bool:
+        return self.replay_network and stage.agent_network.on
+
+    def do(self, workspace: Workspace) -> None:
+        from judge.replay.player import play
+
+        stage = workspace.stage
+        phase = self.recorded.phase(stage)
+        error = phase.exception_info if phase else None
+        timed_out = error is not None and error.exception_type == "AgentTimeoutError"
+        seconds = phase.agent_execution.seconds if phase and phase.agent_execution else None
+        workspace.set_network(self.network(stage))
+        playback = play(
+            self.script,
+            workspace.sandbox,
+            user=stage.agent_user,
+            cwd=workspace.plan.environment.blueprint.workdir,
+            env=workspace.plan.agent_env,
+            task_step=stage.name,
+            until_step=self.until[0] if self.until else None,
+            agent_seconds=seconds or (stage.agent_timeout_sec if timed_out else None),
+            timed_out=timed_out,
+        )
+        self.playbacks.setdefault(stage.name, playback)
+        saved.lay_on(workspace, self.laid.get(stage.name, ()))
+
+    def verify(self, workspace: Workspace) -> Verification:
+        stage = workspace.stage
+        kept = self.recorded.artifacts.get(stage.name, ())
+
+        def compare(replayed: list[Collected]) -> None:
+            self.differences[stage.name] = saved.differences(kept, replayed)
+
+        is_due = stage.name not in self.differences and not self.laid and any(artifact.entries for artifact in kept)
+        return workspace.verify(beside=self.recorded.agent_log(stage), inspect=compare if is_due else None)
+
+
+@dataclass
+class Restored(Work):
+    """The saved artifacts alone."""
+
+    recorded: Recorded
+    leaves_files = True
+
+    def last_stage(self, plan: Plan) -> int:
+        return len(self.recorded.stages) - 1
+
+    def do(self, workspace: Workspace) -> None:
+        saved.restore(workspace, self.recorded.artifacts.get(workspace.stage.name, ()))
+
+    def verify(self, workspace: Workspace) -> Verification:
+        # The hooks ran before the artifacts were saved. Run again, they would overwrite them from an untouched task.
+        return workspace.verify(hooks=False)

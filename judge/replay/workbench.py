@@ -1,0 +1,89 @@
+"""One task under one trial config: its untouched state, its oracle's, and the submissions rebuilt on it."""
+
+from contextlib import ExitStack
+
+from judge.errors import RehearError
+from judge.records.case import Case
+from judge.records.config import TrialConfig
+from judge.records.settings import Settings
+from judge.records.task import Task
+from judge.records.trajectory import Trajectory
+from judge.replay.facts import Rebuild
+from judge.replay.policy import SandboxPolicy
+from judge.replay.rebuilding import Rebuilding
+from judge.replay.state import Copy, Site, State
+from judge.replay.submission import Recorded, Replayed
+from judge.replay.work import Oracle, Work, solution_folder
+from sandbox.base import Engine, Refused, SandboxError
+
+__all__ = ["Copy", "State", "Workbench", "not_rebuilt"]
+
+_NO_OVERRIDES = TrialConfig()
+
+
+def not_rebuilt(reason: str, *, retryable: bool = False) -> Rebuild:
+    return Rebuild(replay="unavailable", reason=reason, retryable=retryable)
+
+
+class Workbench:
+    """Safe to share between threads. It starts nothing until asked."""
+
+    def __init__(
+        self, engine: Engine, task: Task, policy: SandboxPolicy, settings: Settings, config: TrialConfig = _NO_OVERRIDES
+    ) -> None:
+        self.task = task
+        self._settings = settings
+        self._site = Site(engine, task, config, policy)
+        steps = [step.name for step in task.config.steps] or [None]
+        self.untouched = State(self._site, Work())
+        self.oracle = State(self._site, Oracle()) if any(solution_folder(task, step) for step in steps) else None
+
+    def rebuild(
+        self, case: Case, trajectory: Trajectory | None, *, reruns: int = 1, keep: bool = True
+    ) -> tuple[Rebuild, State | None]:
+        """Rebuild the submission and rerun the verifier. The caller closes the state.
+
+        Without `keep` there is no state and no list of changes, which saves a walk of the whole image.
+        """
+        try:
+            with ExitStack() as states:
+                job = Rebuilding(self._site, self.untouched, case, reruns, keep, states)
+                rebuild, state = self._rebuild(job, trajectory)
+                if keep:
+                    states.pop_all()
+                return rebuild, state if keep else None
+        except (Refused, RehearError) as error:
+            return not_rebuilt(str(error)), None
+        except SandboxError as error:
+            return not_rebuilt(str(error), retryable=True), None
+
+    def as_of(self, case: Case, trajectory: Trajectory, step: int) -> State:
+        """The sandbox just after a step of the trajectory, with no artifacts laid on it."""
+        work = self._replayed(Recorded(case.trial, self._site.plan), trajectory)
+        work.until = step, trajectory.steps[step - 1].task_step
+        return State(self._site, work)
+
+    def close(self) -> None:
+        for each in (self.untouched, self.oracle, self._site):
+            if each:
+                each.close()
+
+    def _rebuild(self, job: Rebuilding, trajectory: Trajectory | None) -> tuple[Rebuild, State | None]:
+        trial = job.case.trial
+        if trial.agent == "nop":
+            return job.of_task_state(self.untouched, "nop"), State(self._site, Work())
+        if trial.agent == "oracle" and self.oracle:
+            return job.of_task_state(self.oracle, "oracle"), State(self._site, Oracle())
+        recorded = Recorded(trial, self._site.plan)
+        if trajectory is not None:
+            return job.from_trajectory(self._replayed(recorded, trajectory), trajectory)
+        if recorded.has_artifacts or recorded.artifacts_are_all:
+            return job.from_artifacts(recorded)
+        lack = "The task has no gold solution" if trial.agent == "oracle" else "The trial has no trajectory"
+        return not_rebuilt(f"{lack} and no artifacts were saved, so there is nothing to rebuild from."), None
+
+    def _replayed(self, recorded: Recorded, trajectory: Trajectory) -> Replayed:
+        from judge.replay.harnesses import ToolMap, translate
+
+        script = translate(trajectory, self._settings.section("tools", ToolMap))
+        return Replayed(recorded, script, self._site.policy.replay_network)

@@ -1,0 +1,101 @@
+// Audits of tasks: the funnel, each decision, and one task's findings.
+
+const DECISIONS = new Map([["reject", ["FP", "Rejected"]], ["unsure", ["timeout", "Unsure"]], ["accept", ["solved", "Accepted"]], ["hidden", ["hidden", "Hidden"]]]);
+const decisionBadge = (decision) => badge(...(DECISIONS.get(decision) ?? ["unjudged", STATUSES[decision] ?? "No decision"]));
+const REVIEW_STATES = { settled: "Settled", conflict: "Needs a senior", open: "Needs another review" };
+const auditLink = (audit) => link(audit.task, ["audit", audit.key]);
+
+function auditTable(audits) {
+  return table([
+    ["Task", (audit) => [auditLink(audit), audit.source && h(".soft.small", audit.source)]],
+    ["Decision", (audit) => [decisionBadge(audit.decision), audit.review && h(".soft.small", REVIEW_STATES[audit.review], audit.settled && `: ${audit.settled}`)]],
+    ["Finding", (audit) => h(".clamp.small", shorten(audit.summary, 240))],
+    ["Fails", (audit) => audit.failed_criteria.map((name) => h(".small", sentence(name)))],
+    ["Trials passed", (audit) => (audit.trials ? `${audit.passes} of ${audit.trials}` : NONE), true],
+    ["Probe errors", (audit) => whole(audit.probe_errors), true],
+  ], audits);
+}
+
+function auditsView({ query }) {
+  const { audits, funnel } = index;
+  const of = (decision) => audits.filter((audit) => audit.decision === decision);
+  const order = [...DECISIONS.keys()];
+  const present = [...new Set(audits.map((audit) => audit.decision))].sort((a, b) => order.indexOf(a) - order.indexOf(b));
+  const chosen = present.includes(query.decision) ? query.decision : "all";
+  const entries = present.map((decision) => [decision, [decisionBadge(decision), ` ${of(decision).length}`], address("audits", { decision })]);
+  const byRules = audits.filter((audit) => audit.by_rules).length;
+  const hidden = of("hidden").length;
+  return [
+    heading(hidden === audits.length ? "Audits" : `${whole(of("accept").length)} of ${count(audits.length - hidden, "audited task")} accepted`,
+      "A task is accepted when its tests match its instruction, and it is hard for a reason that matters."),
+    hidden > 0 && notice(h("b", "Blind review. "), `The decisions on ${count(hidden, "task")} are left out until you label them.`),
+    byRules > 0 && notice(h("b", `No model audited ${count(byRules, "task")}. `), "The embedded auditor (", h("code", "-m rules"), ") goes by the probes alone."),
+    h(".card", barChart("Tasks left at each stage", funnel.map(({ name, tasks }) => `${name}: ${whole(tasks)}`), funnel.map(({ tasks }) => tasks),
+      axis("Tasks", { ticks: { precision: 0 } }), (_, at) => address("audits", { decision: funnel[at].decision }))),
+    section("Decisions", null, tabs("Decision", [["all", `All ${audits.length}`, address("audits")], ...entries], chosen),
+      firstOf((chosen === "all" ? present : [chosen]).flatMap(of), 100, auditTable)),
+  ];
+}
+
+const LINKS = { aligned: "Aligned", unstated: "Tested, but never stated", untested: "Stated, but never tested", contradicted: "The test contradicts it" };
+
+function alignmentSection(rows, cite) {
+  const side = (text) => text || h("span.soft", "None");
+  return section("Alignment of tests and instruction", "Each check should trace to the instruction or the environment, and each requirement should have a check.",
+    rows.length ? table([
+      ["Requirement", (row) => side(row.requirement)], ["Check", (row) => side(row.check)],
+      ["Link", (row) => badge(row.link === "aligned" ? "solved" : "FP", LINKS[row.link])], ["Evidence", (row) => cite(row.citations)],
+    ], rows) : empty("This auditor drew up no table."));
+}
+
+function auditedTrials(trials) {
+  return trials.length > 0 && section("Its trials", "Citations call them by these labels.", table([
+    ["Label", (trial) => trial.label],
+    ["Trial", (trial) => (trialsById.has(trial.trial_id) ? trialLink(trialsById.get(trial.trial_id)) : trial.trial)],
+    ["Model", (trial) => trial.model], ["Harness", (trial) => trial.agent],
+    ["Verifier", (trial) => [trial.passed ? "Passed " : "Not passed ", trial.task_match === "changed" && tag("On an older version", true)]],
+    ["Reward", (trial) => rewardText({ reward: trial.reward, scored: trial.reward_valid }), true],
+  ], trials));
+}
+
+function probeCard(finding) {
+  return h(".card", h("p.row", badge(finding.severity === "error" ? "FP" : "timeout", sentence(finding.severity)), h("b", finding.probe)),
+    h("p.prose", finding.message),
+    finding.evidence && [eyebrow("Evidence"), h("pre.well.short", { tabindex: 0 }, finding.evidence)],
+    finding.script && [eyebrow(`Script, run on ${BASES[finding.base]}`), h("pre.well.short", { tabindex: 0 }, finding.script)],
+    finding.reproduce && [eyebrow("To reproduce"), h("pre.well.short", { tabindex: 0 }, finding.reproduce)]);
+}
+
+function decisionCard(hearing) {
+  const { verdict } = hearing;
+  const title = decisionBadge(hearing.answer);
+  title.classList.add("large");
+  return h("article.card.verdict", tinted(DECISIONS.get(hearing.answer)?.[0] ?? "unjudged"),
+    h("p.row", title, hearing.by_rules && tag("By rules, no model")),
+    [...new Set([verdict.summary, verdict.reason])].filter(Boolean).map((text) => h("p.prose", text)),
+    hearing.repair && [eyebrow("Proposed repair"), h("p.prose", hearing.repair)],
+    judgeLine(hearing));
+}
+
+async function auditView(route) {
+  const audit = index.audits.find((each) => each.key === route.id);
+  if (!audit) return heading("No such audit", "This report holds no audit at that address.");
+  const detail = await detailOf(audit);
+  const hearing = detail.hearings[parseInt(route.query.hearing, 10)] ?? detail.hearings[0];
+  const cite = citing(route);
+  const left = h(".stack", hearingTabs(detail, route, hearing), reviewCard(audit, detail),
+    hearing.verdict && [decisionCard(hearing), criteriaCards(hearing.verdict.criteria, cite)], reviewsCard(detail));
+  const alignment = hearing.verdict && alignmentSection(hearing.alignment, cite);
+  return [
+    h("p.eyebrow", link("Audits", "audits"), audit.source && ` / ${audit.source}`),
+    heading(audit.task, audit.trials ? `The verifier passed ${whole(audit.passes)} of its ${count(audit.trials, "trial")}.` : "Audited without trials."),
+    detail.notes.map((note) => notice(note)),
+    h(".hearing", left, evidencePanel(detail, hearing, route, cite.current, ["changes"])),
+    alignment,
+    section("Probe findings", "Tests of the task itself, with no model.", detail.probes.length ? detail.probes.map(probeCard) : empty("No probe finding is stored with this audit.")),
+    auditedTrials(detail.trials),
+  ];
+}
+
+VIEWS.set("audits", { title: "Audits", shown: () => index.audits.length, render: auditsView });
+VIEWS.set("audit", { under: "audits", render: auditView });

@@ -1,0 +1,37 @@
+// Why agents failed: families found in the judges' own words, and the user's fixed labels.
+
+function familyCard(family) {
+  return h("article.card",
+    h("h3", link(family.name, "trials", { family: family.id })),
+    h("p.soft.small", `${count(total(family.shapes), "trial")} in ${count(family.tasks, "task")}`),
+    meter(family.shapes),
+    family.description && [eyebrow("In short"), h("p", family.description)],
+    eyebrow("In the judge's words"),
+    family.examples.map((id) => trialsById.get(id)).map((trial) => h("p.small", shorten(trial.hypothesis, 260), " ", trialLink(trial))));
+}
+
+function criteriaTable(criteria) {
+  const reliability = (criterion) => (criterion.folded.length ? `Under 0.5: ${criterion.folded.map(words).join(", ")}`
+    : criterion.kappa == null ? "Not measured" : decimal(criterion.kappa));
+  return table([
+    ["Label", (criterion) => sentence(criterion.name)],
+    ["Trials that fail it", (criterion) => countLink(criterion.failed, { criterion: criterion.name }), true],
+    ["Answered", (criterion) => whole(criterion.answered), true],
+    ["Agreement (κ)", reliability],
+  ], criteria);
+}
+
+function familiesView() {
+  const { families, criteria } = index;
+  const naming = index.families_named_by ? `${index.families_named_by} named them.` : "Each is named by its commonest words; with -m, a model names them.";
+  const sizes = families.map((family) => total(family.shapes));
+  return [
+    heading("Failure families", `The judges' hypotheses, grouped by the words that they share. No list of categories was given. ${naming}`),
+    families.length ? h(".stack",
+      h(".card", barChart("Trials in each family", families.map((family) => family.name), sizes, axis("Trials", { ticks: { precision: 0 } }), (_, at) => address("trials", { family: families[at].id }))),
+      h(".pair", families.map(familyCard))) : empty("No verdict here gives a hypothesis about a failure."),
+    criteria.length > 0 && section("Your rubric's labels", "A label on which raters agree with κ under 0.5 is not reliable enough to stand alone, and is folded into Other.", criteriaTable(criteria)),
+  ];
+}
+
+VIEWS.set("families", { title: "Failures", shown: () => index.trials.length, render: familiesView });

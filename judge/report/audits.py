@@ -1,0 +1,68 @@
+"""One line for each audited task, and how many tasks are left at each stage."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from judge.report.docket import HeardTask
+from judge.report.rows import is_by_rules
+from judge.runs.reviews import Standing, State
+
+
+class AuditRow(BaseModel):
+    """The defaults are those of a task whose audit is hidden."""
+
+    key: str
+    task: str
+    source: str | None
+    probe_errors: int
+    trials: int
+    passes: int
+    decision: str = "hidden"  # or the status, when there is none
+    summary: str = ""
+    criteria: list[str] = []
+    failed_criteria: list[str] = []
+    by_rules: bool = False
+    review: State | None = None
+    settled: str | None = None
+
+
+class Stage(BaseModel):
+    name: str
+    tasks: int
+    decision: str | None = None  # where a click on it leads
+
+
+def audit_row(task: HeardTask, standing: Standing | None, *, hidden: bool = False) -> AuditRow:
+    result = task.result
+    row = AuditRow(
+        key=task.key,
+        task=result.task,
+        source=result.source,
+        probe_errors=sum(finding.severity == "error" for finding in result.findings),
+        trials=len(result.trials),
+        passes=sum(trial.passed for trial in result.trials),
+    )
+    if hidden:
+        return row
+    row.decision, row.summary = result.decision or result.status, result.summary or result.reason or ""
+    row.criteria, row.by_rules = list(result.criteria), is_by_rules(result)
+    row.failed_criteria = [name for name, answer in result.criteria.items() if answer.outcome == "fail"]
+    if standing:
+        row.review, row.settled = standing.state, standing.label and standing.label.decision
+    return row
+
+
+def funnel_of(audits: Sequence[AuditRow]) -> list[Stage]:
+    """Each stage keeps some of the one before."""
+    left = [audit for audit in audits if audit.decision in ("accept", "unsure", "reject")]
+    stages = [Stage(name="Audited", tasks=len(audits)), Stage(name="With a decision", tasks=len(left))]
+    for criterion in dict.fromkeys(name for audit in left for name in audit.criteria):
+        left = [audit for audit in left if audit.decision == "accept" or criterion not in audit.failed_criteria]
+        stages.append(Stage(name=f"No fault in {criterion.replace('_', ' ')}", tasks=len(left)))
+    left = [audit for audit in left if audit.decision == "accept"]
+    stages.append(Stage(name="Accepted", tasks=len(left), decision="accept"))
+    if any(audit.review for audit in audits):
+        confirmed = sum(audit.settled == "accept" for audit in left)
+        stages.append(Stage(name="Accepted by reviewers too", tasks=confirmed, decision="accept"))
+    return stages

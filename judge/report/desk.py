@@ -1,0 +1,111 @@
+"""One reviewer's view of a run. What is hidden from them never leaves this process."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from judge.audit.charge import AuditCharge, audit_criteria
+from judge.errors import RehearError
+from judge.hearing.templates import Prompts
+from judge.records.settings import Settings
+from judge.report.build import detail_of
+from judge.report.detail import Detail, judge_steps
+from judge.report.docket import Docket, Heard, HeardTrial
+from judge.report.index import Index, Reviews, build_index
+from judge.report.questions import Form, Question, Reply, label_fields, questions_for
+from judge.report.queue import Reviewer, planned_order, review_state
+from judge.runs.reviews import Label, LabelLog
+from judge.runs.sources import Sources
+
+
+class NoSuchItem(RehearError):
+    """The page is from another run."""
+
+
+class Desk:
+    def __init__(
+        self,
+        run: Path,
+        reviewer: Reviewer,
+        settings: Settings | None = None,
+        *,
+        judge: str | None = None,
+        tasks: Sequence[Path] = (),
+        trials: Sequence[Path] = (),
+    ) -> None:
+        if not reviewer.name.strip():
+            raise RehearError("--reviewer is empty. Give the name that your labels should carry.")
+        self.reviewer, self._settings = reviewer, settings or Settings()
+        self.docket = Docket.load([run], judge)
+        self.log = LabelLog(run)
+        self._sources = Sources(tasks, trials)
+        self._items = {item.key: item for item in self.docket.items}
+        self._plan = planned_order(self.docket.items, reviewer)
+        # Taken over the whole run: whether one verdict answers a criterion says something about that verdict.
+        self._trial_criteria = _names(hearing.criteria for trial in self.docket.trials for hearing in trial.hearings)
+        self._task_criteria = _names(hearing.criteria for task in self.docket.tasks for hearing in task.hearings)
+
+    def reviews(self) -> Reviews:
+        """Read afresh each time, because another reviewer may be at work."""
+        return Reviews.of(self.docket, self._settings)
+
+    def index(self) -> Index:
+        reviews = self.reviews()
+        hidden = {item.item for item in self.docket.items if self._is_hidden(item, reviews)}
+        index = build_index(self.docket, reviews, self._settings, hidden=hidden)
+        index.review = review_state(self._plan, reviews.by_item, self.reviewer)
+        return index
+
+    def detail(self, key: str) -> Detail:
+        item, reviews = self._item(key), self.reviews()
+        detail = detail_of(item, reviews, self._sources, hidden=self._is_hidden(item, reviews), for_review=True)
+        labelled = self.reviewer.has_labelled(reviews.by_item.get(item.item))
+        detail.form = Form(questions=self._questions(item), guides=_guides(item), labelled=labelled)
+        return detail
+
+    def label(self, key: str, reply: Reply) -> None:
+        item = self._item(key)
+        result, trial = item.result, item.result if isinstance(item, HeardTrial) else None
+        self.log.append(
+            Label(
+                kind="trial" if trial else "task",
+                trial_id=trial.trial_id if trial else None,
+                trial_name=trial.trial_name if trial else None,
+                task=result.task,
+                source=result.source,
+                task_digest=result.task_digest,
+                reviewer=self.reviewer.name,
+                senior=self.reviewer.senior,
+                blind=self._is_hidden(item, self.reviews()),
+                sampled=self.reviewer.sample is not None and any(planned is item for planned, _ in self._plan),
+                note=reply.note.strip(),
+                **label_fields(trial.passed if trial else None, self._questions(item), reply.answers),
+            )
+        )
+
+    def _item(self, key: str) -> Heard:
+        if key not in self._items:
+            raise NoSuchItem("This run holds no such item. Reload the page.")
+        return self._items[key]
+
+    def _is_hidden(self, item: Heard, reviews: Reviews) -> bool:
+        return self.reviewer.blind and not self.reviewer.has_labelled(reviews.by_item.get(item.item))
+
+    def _questions(self, item: Heard) -> list[Question]:
+        if isinstance(item, HeardTrial):
+            return questions_for(item.result.passed, self._trial_criteria)
+        return questions_for(None, self._task_criteria)
+
+
+def _names(answers: Iterable[Iterable[str]]) -> list[str]:
+    return list(dict.fromkeys(name for each in answers for name in each))
+
+
+def _guides(item: Heard) -> dict[str, str]:
+    """What the first judge was told before it had done anything; the bundled rubric if no prompt was stored."""
+    opening = judge_steps(item.hearings[0], [])[:2]
+    if [step.source for step in opening] == ["system", "user"] and opening[0].text:
+        return {"The rubric that the model was given": opening[0].text, "Its brief": opening[1].text}
+    prompts = Prompts()
+    if isinstance(item, HeardTrial):
+        return {"The rubric": prompts.render("judge/system.md.j2", criteria=[])}
+    return {"The rubric": AuditCharge(prompts, audit_criteria(prompts), anchors=[]).system()}

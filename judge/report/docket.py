@@ -1,0 +1,126 @@
+"""What some runs hold, gathered by trial and by task."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from judge.errors import RehearError
+from judge.measure.labels_sources import merged_audits
+from judge.runs.folder import RunFolder, key_of, of_one_judge
+from judge.runs.panel import majority, of_newest_inputs
+from judge.runs.results import AuditResult, CaseResult, Stored
+from judge.runs.reviews import Label, LabelLog, task_key
+
+
+@dataclass(frozen=True)
+class HeardTrial:
+    result: CaseResult  # the one that counts
+    hearings: Sequence[CaseResult]
+
+    @property
+    def item(self) -> str:
+        return self.result.trial_id
+
+    @property
+    def key(self) -> str:
+        """Harmless in a file's name and in an address, whatever the id holds."""
+        return key_of("trial", self.item)
+
+    @property
+    def is_disputed(self) -> bool:
+        return len({hearing.outcome for hearing in self.hearings} - {None}) > 1
+
+
+@dataclass(frozen=True)
+class HeardTask:
+    result: AuditResult
+    hearings: Sequence[AuditResult]
+
+    @property
+    def item(self) -> str:
+        return task_key(self.result.source, self.result.task, self.result.task_digest)
+
+    @property
+    def key(self) -> str:
+        return key_of("task", self.item)
+
+    @property
+    def is_disputed(self) -> bool:
+        return len({hearing.decision for hearing in self.hearings} - {None}) > 1
+
+
+Heard = HeardTrial | HeardTask
+
+
+@dataclass(frozen=True)
+class Docket:
+    runs: Sequence[Path]
+    trials: Sequence[HeardTrial]
+    tasks: Sequence[HeardTask]
+    unreadable: Sequence[str]
+
+    @classmethod
+    def load(cls, paths: Sequence[Path], judge: str | None = None) -> "Docket":
+        """The result that counts is `judge`'s; with no `judge`, a panel's or else the majority of all hearings."""
+        runs = list({run.path: run for run in map(RunFolder, paths)}.values())
+        stored: list[Stored] = [r for run in runs for r in (*run.verdicts(), *run.audits())]
+        if not stored:
+            names = ", ".join(map(str, paths))
+            raise RehearError(f"There is no verdict or audit in {names}. Run `rehear judge` or `rehear audit` first.")
+        stored.sort(key=lambda result: result.current_since)
+        verdicts = [result for result in stored if isinstance(result, CaseResult)]
+        audits = [result for result in stored if isinstance(result, AuditResult)]
+        counting = _counting_judges(judge, [verdicts, audits])
+        unreadable = [message for run in runs for message in run.unreadable]
+        return cls([run.path for run in runs], _trials(verdicts, counting), _tasks(audits, counting), unreadable)
+
+    @property
+    def items(self) -> list[Heard]:
+        return [*self.trials, *self.tasks]
+
+    def read_labels(self) -> tuple[list[Label], list[str]]:
+        """Reviewers' labels, oldest first, and the lines that had to be passed over."""
+        logs = [LabelLog(run) for run in self.runs]
+        labels = sorted((label for log in logs for label in log.read()), key=lambda label: label.created_at)
+        return labels, [message for log in logs for message in log.unreadable]
+
+
+def is_joint(result: Stored) -> bool:
+    """Whether it is a panel's or a cascade's, made of other hearings."""
+    return result.judge_harness in ("panel", "cascade")
+
+
+def _counting_judges(judge: str | None, kinds: Sequence[Sequence[Stored]]) -> set[str]:
+    everything = [result for kind in kinds for result in kind]
+    if judge is None:
+        return {result.judge_id for result in everything}
+    # One model has one id as a judge and another as an auditor, because their prompts differ.
+    holding = [kind for kind in kinds if any(judge in result.judge_id for result in kind)] or [everything]
+    return {result.judge_id for kind in holding for result in of_one_judge(kind, judge)}
+
+
+def _trials(verdicts: Sequence[CaseResult], counting: set[str]) -> list[HeardTrial]:
+    newest: dict[str, dict[tuple[str, int], CaseResult]] = defaultdict(dict)
+    for verdict in verdicts:
+        newest[verdict.trial_id][verdict.judge_id, verdict.attempt] = verdict
+    trials = []
+    for each in newest.values():
+        hearings = sorted(each.values(), key=lambda hearing: hearing.created_at)
+        if counted := [hearing for hearing in hearings if hearing.judge_id in counting]:
+            counted = of_newest_inputs(counted)
+            joint = [hearing for hearing in counted if is_joint(hearing)]
+            trials.append(HeardTrial(joint[-1] if joint else majority(counted), hearings))
+    return sorted(trials, key=lambda trial: (trial.result.task, trial.result.trial_name, trial.item))
+
+
+def _tasks(audits: Sequence[AuditResult], counting: set[str]) -> list[HeardTask]:
+    newest: dict[str, dict[tuple[str, int], AuditResult]] = defaultdict(dict)
+    for audit in audits:
+        newest[task_key(audit.source, audit.task, audit.task_digest)][audit.judge_id, audit.attempt] = audit
+    tasks = []
+    for hearings in newest.values():
+        counted = [hearing for hearing in hearings.values() if hearing.judge_id in counting]
+        votes = [hearing.model_copy(update={"attempt": number}) for number, hearing in enumerate(counted, 1)]
+        tasks += [HeardTask(result, list(hearings.values())) for result in merged_audits(votes)]
+    return sorted(tasks, key=lambda task: (task.result.task, task.item))

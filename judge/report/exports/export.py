@@ -1,0 +1,55 @@
+"""Chooses what to export, and in which form."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from judge.errors import RehearError
+from judge.records.settings import Settings
+from judge.report.docket import Docket
+from judge.report.exports.markdown import as_markdown
+from judge.report.exports.tables import TABLE_FORMATS, reward_row
+from judge.report.index import Reviews, build_index
+from judge.runs.reviews import LABELS_FILE
+
+Table = Literal["verdicts", "audits", "rewards"]
+FORMATS = (*TABLE_FORMATS, "md")
+
+
+def format_of(out: Path | None, given: str | None) -> str:
+    chosen = given or (out.suffix.lower().removeprefix(".") if out else "jsonl")
+    if chosen not in FORMATS:
+        raise RehearError(f"The name {out} gives no format. End it in one of .{', .'.join(FORMATS)}, or give --format.")
+    if chosen == "parquet" and out is None:
+        raise RehearError("Parquet is not text. Give -o FILE.")
+    return chosen
+
+
+def export(docket: Docket, form: str, table: Table | None, settings: Settings) -> bytes:
+    """With no `table`, the verdicts if there are any, and otherwise the audits."""
+    reviews = Reviews.of(docket, settings)
+    if form == "md":
+        if table is not None:
+            raise RehearError("Markdown is a summary of the whole run. Leave --table out, or choose another format.")
+        return as_markdown(build_index(docket, reviews, settings))
+    rows: list[BaseModel]
+    if table == "rewards":
+        rows = [reward_row(trial, reviews.by_item.get(trial.item)) for trial in docket.trials]
+    elif table == "audits" or (table is None and not docket.trials):
+        rows = [task.result for task in docket.tasks]
+    else:
+        rows = [trial.result for trial in docket.trials]
+    if not rows:
+        raise RehearError(f"The run has no {table}. Run `rehear {'audit' if table == 'audits' else 'judge'}` first.")
+    return TABLE_FORMATS[form](rows)
+
+
+def save(data: bytes, out: Path, docket: Docket) -> None:
+    if out.resolve() in {run / name for run in docket.runs for name in (LABELS_FILE, "run.json")}:
+        raise RehearError(f"{out} belongs to the run, and an export would destroy it. Give -o another name.")
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_bytes(data)
+    except OSError as error:
+        raise RehearError(f"{out} cannot be written: {error.strerror}. Give -o another path.") from error

@@ -1,0 +1,71 @@
+"""A summary for a pull request. Text from evidence goes in code spans, where it cannot link, mention or embed."""
+
+import re
+from collections.abc import Sequence
+
+from judge.hearing.text import one_line
+from judge.report.index import Index
+from judge.report.overview import Overview
+
+_MOST_ROWS = 20
+
+
+def _code(text: object, limit: int = 80) -> str:
+    if not (line := one_line(str(text or ""), limit)):
+        return ""
+    ticks = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    pad = " " if "`" in line or line.endswith("\\") else ""
+    # Readers differ on what a backslash does to the bar after it, so no bar is left to end the cell.
+    return f"{ticks}{pad}{line.replace('|', '¦')}{pad}{ticks}"
+
+
+def _table(title: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
+    if not rows:
+        return []
+    lines = [f"| {' | '.join(map(str, row))} |" for row in (columns, ["---"] * len(columns), *rows[:_MOST_ROWS])]
+    more = [f"And {len(rows) - _MOST_ROWS:,} more."] if len(rows) > _MOST_ROWS else []
+    return [f"### {title}", "\n".join(lines), *more]
+
+
+def _headline(overview: Overview) -> list[str]:
+    shapes = overview.shapes
+    notes = {
+        "Judged by `-m rules`, with no model; it overturns only on hard evidence": overview.by_rules,
+        "Heard from records alone": overview.records_only,
+        "Overturned without a proof": overview.unproven,
+        "Unscored": overview.unscored,
+    }
+    return [
+        f"The verifier held in **{overview.held:,} of {overview.judged:,}** judged trials. False passes: "
+        f"{shapes.get('FP', 0):,}. False fails: {shapes.get('FN', 0):,}. Unjudged: {shapes.get('unjudged', 0):,}.",
+        "\n".join(f"- {note}: {trials:,}" for note, trials in notes.items() if trials),
+    ]
+
+
+def as_markdown(index: Index) -> bytes:
+    overturned = [
+        [row.outcome, _code(row.name), row.cause or "", "yes" if row.proven else "no", _code(row.summary, 200)]
+        for row in sorted(index.trials, key=lambda row: not row.proven)
+        if row.outcome in ("FP", "FN")
+    ]
+    repairs = [
+        [_code(task.task), task.shapes.get("FP", 0), task.shapes.get("FN", 0), sum(task.shapes.values())]
+        for task in (index.overview.repairs if index.overview else [])
+        if task.overturned
+    ]
+    unaccepted = [
+        [_code(audit.task), audit.decision, _code(audit.summary, 200)]
+        for audit in index.audits
+        if audit.decision != "accept"
+    ]
+    accepted = f"Audits accepted **{len(index.audits) - len(unaccepted):,} of {len(index.audits):,}** tasks."
+    blocks = [
+        "## Rehear",
+        *(_headline(index.overview) if index.overview and index.trials else []),
+        accepted if index.audits else "",
+        *_table("Tasks most in need of repair", ["Task", "FP", "FN", "Trials"], repairs),
+        *_table("Where the verifier was wrong", ["Outcome", "Trial", "Cause", "Proven", "Verdict"], overturned),
+        *_table("Tasks not accepted", ["Task", "Decision", "Finding"], unaccepted),
+        f"Judged by {', '.join(map(_code, index.judges))}.",
+    ]
+    return ("\n\n".join(filter(None, blocks)) + "\n").encode()

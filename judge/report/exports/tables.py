@@ -1,0 +1,113 @@
+"""Verdicts, audits and corrected rewards as CSV, JSON Lines and Parquet."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from judge.hearing.verdict import Outcome
+from judge.measure.rates import credit
+from judge.report.docket import HeardTrial
+from judge.runs.reviews import Standing
+
+_NESTED = ("agent_usage", "judge_usage")
+# Spreadsheets look past leading space for a formula, and some take the full-width signs for one too.
+_FORMULA = re.compile(r"[\s\x00-\x1f\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
+
+
+class RewardRow(BaseModel):
+    trial_id: str
+    trial_name: str
+    task: str
+    source: str | None
+    agent: str | None
+    model: str | None
+    reward: float | None
+    reward_valid: bool
+    passed: bool
+    outcome: Outcome | None
+    decided_by: Literal["judge", "review"]
+    corrected_passed: bool | None
+    corrected_reward: float | None
+    mask: int  # 1: train on it; 0: leave it out
+
+
+def reward_row(trial: HeardTrial, standing: Standing | None) -> RewardRow:
+    """A settled review outranks the judge."""
+    result, label = trial.result, standing.label if standing else None
+    decider = label or result
+    solved = credit(decider.outcome, decider.work_correct) if decider.outcome else None
+    reward = None
+    if solved == result.passed and result.reward_valid:
+        reward = result.reward
+    elif solved is not None:
+        # On a scale of the user's own, neither 1 nor 0 need mean what it does here, and no reward is made up.
+        reward = next(
+            (end for end in (float(solved), float(not solved)) if result.pass_rule.passes(end) == solved), None
+        )
+    shared = result.model_dump(include=set(RewardRow.model_fields) - {"outcome"})
+    return RewardRow(
+        **shared,
+        outcome=decider.outcome,
+        decided_by="review" if label else "judge",
+        corrected_passed=solved,
+        corrected_reward=reward,
+        mask=int(reward is not None),
+    )
+
+
+def as_jsonl(rows: Sequence[BaseModel]) -> bytes:
+    return "".join(json.dumps(row.model_dump(mode="json")) + "\n" for row in rows).encode()
+
+
+def _flat(row: BaseModel) -> dict[str, Any]:
+    """Usage becomes columns, and any other nested value becomes JSON text."""
+    data = row.model_dump(mode="json")
+    for name in data.keys() & _NESTED:
+        data |= {f"{name}.{key}": value for key, value in data[name].items()}
+    cells = {
+        name: value for name, value in sorted(data.items(), key=lambda cell: _rank(cell[0])) if name not in _NESTED
+    }
+    return {name: json.dumps(v, ensure_ascii=False) if isinstance(v, dict | list) else v for name, v in cells.items()}
+
+
+def _rank(column: str) -> tuple[int, str]:
+    """What a person looks for comes first."""
+    first = ("trial_id", "trial_name", "task", "source", "agent", "model", "reward", "passed", "status", "outcome")
+    first += ("decision", "miss", "cause", "work_correct", "confidence", "proven", "summary", "hypothesis")
+    return (first.index(column), "") if column in first else (len(first), column if "." in column else "")
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def as_csv(rows: Sequence[BaseModel]) -> bytes:
+    text = io.StringIO()
+    # Every text is quoted: where the separator is a semicolon, an unquoted `a;=1+1` would split into a formula.
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(_flat(rows[0]))
+    writer.writerows(map(_cell, _flat(row).values()) for row in rows)
+    return text.getvalue().encode()
+
+
+def as_parquet(rows: Sequence[BaseModel]) -> bytes:
+    import pyarrow
+    import pyarrow.parquet
+
+    data = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist([_flat(row) for row in rows]), data)
+    return data.getvalue()
+
+
+TABLE_FORMATS: Mapping[str, Callable[[Sequence[BaseModel]], bytes]] = {
+    "csv": as_csv,
+    "jsonl": as_jsonl,
+    "parquet": as_parquet,
+}

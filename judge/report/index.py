@@ -1,0 +1,83 @@
+"""Everything that the pages show, apart from each item's detail."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+from pydantic import BaseModel, Field
+
+from judge.measure.agreement_results import PairAgreement
+from judge.measure.labels import Rater
+from judge.records.settings import Settings
+from judge.report.agreements import agreements_of
+from judge.report.audits import AuditRow, Stage, audit_row, funnel_of
+from judge.report.docket import Docket
+from judge.report.families import CriterionCount, Family, count_criteria, find_families
+from judge.report.overview import Overview, overview_of
+from judge.report.queue import ReviewState
+from judge.report.rows import TrialRow, trial_row
+from judge.report.systems import SOLVED, Basis, HarnessSwap, System, frontier_of, swaps_of, systems_of
+from judge.runs.reviews import ReviewRules, Standing, standings
+from judge.stats.suite_results import SuiteAnalysis
+
+
+class Index(BaseModel):
+    title: str
+    version: str = Field(default_factory=lambda: version("rehear"))
+    created_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    judges: list[str] = []
+    warnings: list[str] = []
+    trials: list[TrialRow] = []
+    overview: Overview | None = None
+    systems: list[System] = []
+    frontiers: dict[Basis, list[int]] = {}
+    swaps: dict[Basis, list[HarnessSwap]] = {}
+    families: list[Family] = []
+    families_named_by: str | None = None
+    criteria: list[CriterionCount] = []
+    audits: list[AuditRow] = []
+    funnel: list[Stage] = []
+    agreements: list[PairAgreement] = []
+    suite: SuiteAnalysis | None = None
+    review: ReviewState | None = None
+
+
+@dataclass(frozen=True)
+class Reviews:
+    by_item: dict[str, Standing]
+    unreadable: list[str]
+
+    @classmethod
+    def of(cls, docket: Docket, settings: Settings) -> "Reviews":
+        labels, unreadable = docket.read_labels()
+        return cls(standings(labels, settings.section("review", ReviewRules)), unreadable)
+
+
+def build_index(
+    docket: Docket, reviews: Reviews, settings: Settings, label_files: Sequence[Rater] = (), hidden: Container[str] = ()
+) -> Index:
+    """The verdicts and reviews of `hidden` items are dropped here, before anything is counted or drawn from them."""
+    rows = [trial_row(trial, settings.prices, hidden=trial.item in hidden) for trial in docket.trials]
+    audits = [audit_row(task, reviews.by_item.get(task.item), hidden=task.item in hidden) for task in docket.tasks]
+    shown = [item for item in docket.items if item.item not in hidden]
+    settled = [standing.label for item in shown if (standing := reviews.by_item.get(item.item)) and standing.label]
+    agreements = agreements_of(shown, settled, label_files)
+    answers = {trial.item: trial.result.criteria for trial in docket.trials if trial.item not in hidden}
+    systems = systems_of(rows)
+    unread = len(docket.unreadable) + len(reviews.unreadable)
+    return Index(
+        title=", ".join(run.name for run in docket.runs),
+        judges=sorted({hearing.judge_id for item in shown for hearing in item.hearings}),
+        warnings=[f"Stored verdicts or labels that could not be read, and are left out: {unread}."] if unread else [],
+        trials=rows,
+        overview=overview_of(rows, audits),
+        systems=systems,
+        frontiers={basis: frontier_of(systems, basis) for basis in SOLVED},
+        swaps={basis: swaps_of(rows, basis) for basis in SOLVED},
+        families=find_families(rows),
+        criteria=count_criteria(rows, lambda row: answers.get(row.id, {}), agreements),
+        audits=audits,
+        funnel=funnel_of(audits),
+        agreements=agreements,
+    )

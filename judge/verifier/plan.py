@@ -1,0 +1,230 @@
+"""How a task runs under a trial's config: every layer of Harbor's settings resolved into plain values."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from judge.records.config import (
+    Artifact,
+    CollectHook,
+    EnvironmentConfig,
+    Healthcheck,
+    NetworkMode,
+    StepConfig,
+    TrialConfig,
+    VerifierConfig,
+)
+from judge.records.files import is_file_inside, read_text
+from judge.records.task import Task
+from sandbox.base import MAIN, Blueprint, Refused
+
+PUBLISHED = "/logs/artifacts"
+_COMPOSE_FILE = "docker-compose.yaml"
+_TEMPLATE = re.compile(r"\$\{([^}:]+)(?::-(.*))?\}")
+_ENTRYPOINT = re.compile(r"^\s*ENTRYPOINT\b", re.IGNORECASE | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Variables:
+    values: dict[str, str]
+    withheld: tuple[str, ...] = ()  # host variables that are asked for, have no default, and cannot be given
+
+
+@dataclass(frozen=True)
+class Network:
+    on: bool
+    cut: bool  # the task grants one, and Rehear does not
+
+
+@dataclass(frozen=True)
+class Environment:
+    blueprint: Blueprint
+    network: Network
+    withheld: tuple[str, ...]
+    healthcheck: Healthcheck | None
+    has_setup: bool  # starting it may run the task's own code, or add files to the image's
+
+
+@dataclass(frozen=True)
+class Verifier:
+    user: str | None
+    env: Variables
+    timeout_sec: float
+    network: Network
+    tests: tuple[str, ...]  # folders of the task, laid in order on /tests; none when the image has its own
+    separate: Environment | None
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One turn of agent and verifier: the whole task, or one of its steps."""
+
+    step: StepConfig | None
+    agent_user: str | None
+    agent_timeout_sec: float | None
+    agent_network: Network
+    verifier: Verifier
+    artifacts: tuple[Artifact, ...]
+    hooks: tuple[CollectHook, ...]
+
+    @property
+    def name(self) -> str | None:
+        return self.step.name if self.step else None
+
+
+@dataclass(frozen=True)
+class Plan:
+    task: Task
+    environment: Environment
+    stages: tuple[Stage, ...]
+    agent_env: dict[str, str]
+    solution_env: Variables
+
+
+@dataclass(frozen=True)
+class Planner:
+    task: Task
+    trial: TrialConfig
+    offline: bool = False
+    allow_env: Sequence[str] = ()
+    allow_host_access: bool = False
+
+    def plan(self) -> Plan:
+        """Raises Refused for what cannot be run as Harbor ran it."""
+        self._refuse_extensions()
+        config = self.task.config
+        steps: Sequence[StepConfig | None] = config.steps or [None]
+        return Plan(
+            self.task,
+            self._environment(config.environment, "environment", force_build=self.trial.environment.force_build),
+            tuple(self._stage(step) for step in steps),
+            self._resolve(self.trial.agent.env).values,  # what is withheld here is the harness's own key
+            self._resolve(config.solution.env),
+        )
+
+    def _refuse_extensions(self) -> None:
+        extensions = {
+            f"a custom verifier (verifier.import_path = {self.trial.verifier.import_path})": (
+                self.trial.verifier.import_path
+            ),
+            "folders mounted from its host (environment.mounts)": self.trial.environment.mounts,
+            "compose files from its host (environment.extra_docker_compose)": (
+                self.trial.environment.extra_docker_compose
+            ),
+        }
+        for extension, used in extensions.items():
+            if used:
+                raise Refused(f"The trial ran with {extension}, which Rehear does not support.")
+
+    def _stage(self, step: StepConfig | None) -> Stage:
+        config = self.task.config
+        agents = [step.agent, config.agent] if step else [config.agent]
+        mode = next((agent.network_mode for agent in agents if agent.network_mode), config.environment.network_mode)
+        artifacts = [*config.artifacts, *self.trial.artifacts, *(step.artifacts if step else [])]
+        if not any(it.source.rstrip("/") == PUBLISHED and (it.service or MAIN) == MAIN for it in artifacts):
+            artifacts.insert(0, Artifact(source=PUBLISHED))
+        return Stage(
+            step,
+            next((agent.user for agent in agents if agent.user), None),
+            self.trial.agent_timeout(next((agent.timeout_sec for agent in agents if agent.timeout_sec), None)),
+            self._network(mode),
+            self._verifier(step),
+            tuple(artifacts),
+            (*config.verifier.collect, *(step.verifier.collect if step else [])),
+        )
+
+    def _verifier(self, step: StepConfig | None) -> Verifier:
+        config = self.task.config
+        layers = [(step.verifier, f"steps/{step.name}/tests")] if step else []
+        layers.append((config.verifier, "tests"))
+        nearest = [verifier for verifier, _ in layers]
+        separate, bundled = self._separate(layers) if _is_separate(nearest) else (None, False)
+        mode = next((verifier.network_mode for verifier in nearest if verifier.network_mode), None)
+        baseline = separate.network if separate else self._network(config.environment.network_mode)
+        return Verifier(
+            next((verifier.user for verifier in nearest if verifier.user), None),
+            self._resolve(config.verifier.env | nearest[0].env | self.trial.verifier.env),
+            # As in Harbor, a step's own default of 600 seconds stands before the task's limit.
+            self.trial.verifier_timeout(nearest[0].timeout_sec),
+            self._network(mode) if mode else baseline,
+            () if bundled else tuple(folder for _, folder in reversed(layers)),
+            separate,
+        )
+
+    def _separate(self, layers: list[tuple[VerifierConfig, str]]) -> tuple[Environment, bool]:
+        """The verifier's own environment, and whether its image has the tests."""
+        own = self.task.config.environment
+        config = next((verifier.environment for verifier, _ in layers if verifier.environment), own)
+        for verifier, folder in layers:
+            image = verifier.environment.docker_image if verifier.environment else None
+            if image or self._text(folder, "Dockerfile") or self._text(folder, _COMPOSE_FILE):
+                return self._environment(config.model_copy(update={"docker_image": image}), folder), True
+        return self._environment(config.model_copy(update={"docker_image": own.docker_image}), "environment"), False
+
+    def _environment(self, config: EnvironmentConfig, folder: str, *, force_build: bool = False) -> Environment:
+        if config.os != "linux":
+            raise Refused(f"The task needs {config.os.capitalize()} containers, and Rehear runs only Linux ones.")
+        if config.tpu:
+            raise Refused("The task needs a TPU, which Rehear cannot give a container.")
+        overrides, compose = self.trial.environment, self._text(folder, _COMPOSE_FILE)
+        interpolated = {name: f"${{{name}}}" for name in re.findall(r"\$\{?(\w+)", compose)}
+        env = self._resolve(config.env | overrides.env)
+        multiplier = self.trial.environment_build_timeout_multiplier or self.trial.timeout_multiplier
+        # A verifier's prebuilt image has its own tests: Harbor uploads nothing beside them.
+        has_context = (folder == "environment" or not config.docker_image or compose) and self._folder(folder).is_dir()
+        blueprint = Blueprint(
+            context=self._folder(folder) if has_context else None,
+            image=config.docker_image,
+            force_build=force_build,
+            exclude=self.task.job_folders,
+            env=self._resolve(interpolated).values | env.values,
+            workdir=config.workdir,
+            cpus=overrides.override_cpus or config.cpus,
+            memory_mb=overrides.override_memory_mb or config.memory_mb,
+            gpus=(config.gpus or 0) if overrides.override_gpus is None else overrides.override_gpus,
+            build_timeout_sec=self.task.config.environment.build_timeout_sec * multiplier,
+            allow_host_access=self.allow_host_access,
+        )
+        starts_something = compose or config.healthcheck or _ENTRYPOINT.search(self._text(folder, "Dockerfile"))
+        has_setup = bool(starts_something or config.docker_image or self.task.config.steps)
+        return Environment(blueprint, self._network(config.network_mode), env.withheld, config.healthcheck, has_setup)
+
+    def _folder(self, folder: str) -> Path:
+        path = self.task.path / folder
+        if not path.resolve().is_relative_to(self.task.path):
+            raise Refused(f"{path} is a link that leads out of the task. Put the folder itself there.")
+        return path
+
+    def _text(self, folder: str, name: str) -> str:
+        path = self.task.path / folder / name
+        return read_text(path) if is_file_inside(path, self.task.path) else ""
+
+    def _network(self, mode: NetworkMode) -> Network:
+        on = mode == "public" and not self.offline
+        return Network(on, cut=mode != "no-network" and not on)
+
+    def _resolve(self, env: Mapping[str, str]) -> Variables:
+        values, withheld = {}, []
+        for key, value in env.items():
+            template = _TEMPLATE.fullmatch(value)
+            if template is None:
+                values[key] = value
+            elif template[1] in self.allow_env and template[1] in os.environ:
+                values[key] = os.environ[template[1]]
+            elif template[2] is not None:
+                values[key] = template[2]
+            else:
+                withheld.append(template[1])
+        return Variables(values, tuple(dict.fromkeys(withheld)))
+
+
+def _is_separate(nearest_first: list[VerifierConfig]) -> bool:
+    modes = (it.environment_mode or ("separate" if it.environment else None) for it in nearest_first)
+    return next(filter(None, modes), "shared") == "separate"
+
+
+def withheld_reason(who: str, names: Sequence[str]) -> str:
+    flags = " ".join(f"--allow-env {name}" for name in names)
+    return f"{who} needs {' and '.join(names)} from this host. Set {'them' if names[1:] else 'it'} and give {flags}."

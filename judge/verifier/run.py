@@ -1,0 +1,51 @@
+"""One run of a task's test script in a sandbox that is ready for it."""
+
+from collections.abc import Sequence
+
+from judge.records.files import decode
+from judge.records.task import Task
+from judge.verifier.logs import LOG_FILES, STDOUT, read_logs
+from judge.verifier.offline import lacked_network
+from judge.verifier.plan import Verifier
+from judge.verifier.results import Verification
+from judge.verifier.uploads import open_folder, task_entries
+from sandbox.base import Entry, Sandbox, SandboxError
+
+LOGS = "/logs/verifier"
+TESTS = "/tests"
+_SCRIPT = f"{TESTS}/test.sh"
+_COMMAND = f"rm -f {LOGS}/reward.txt {LOGS}/reward.json && ({_SCRIPT}) > {LOGS}/{STDOUT} 2>&1"
+_MAX_LOG_BYTES = 64 * 2**20
+
+
+def run_tests(sandbox: Sandbox, task: Task, verifier: Verifier, beside: Sequence[Entry] = ()) -> Verification:
+    """`beside` are further files that Harbor's verifier could see."""
+    tests = [entry for folder in verifier.tests for entry in task_entries(task, folder, TESTS, runnable="test.sh")]
+    scripts = [entry.data for entry in tests if entry.path == _SCRIPT]
+    if verifier.tests and not scripts:
+        return Verification(error=f"The task has no {verifier.tests[-1]}/test.sh.")
+    # In Harbor the log folder is a mount, which the agent could not have removed.
+    sandbox.put([open_folder(LOGS), *beside, *tests])
+    if not verifier.tests:
+        sandbox.exec(["chmod", "+x", _SCRIPT], user="root", cwd="/")
+    ran = sandbox.exec(_COMMAND, user=verifier.user, env=verifier.env.values, timeout_sec=verifier.timeout_sec)
+    result = read_logs(_fetch_logs(sandbox))
+    if ran.timed_out:
+        result.rewards, result.error = None, f"The verifier timed out after {verifier.timeout_sec:g} seconds."
+    elif ran.exit_code and ran.output and not result.output:
+        result = Verification(error="The verifier did not start.", output=ran.output)
+    if verifier.network.cut and lacked_network(result, decode(scripts[-1]) if scripts else ""):
+        result.could_run = False
+        result.error = "The verifier needs the network, which it lacks under --offline or an allowlist."
+    return result
+
+
+def _fetch_logs(sandbox: Sandbox) -> dict[str, bytes]:
+    try:
+        entries = sandbox.get(LOGS, max_bytes=_MAX_LOG_BYTES)
+    except SandboxError:  # too large; a sandbox that is broken fails again below
+        half = _MAX_LOG_BYTES // 64
+        shorten = f"cd {LOGS} && {{ head -c {half} {STDOUT}; echo; tail -c {half} {STDOUT}; }} > .s && mv .s {STDOUT}"
+        sandbox.exec(f'[ "$(wc -c < {LOGS}/{STDOUT})" -gt {_MAX_LOG_BYTES} ] && {shorten}', user="root", cwd="/")
+        entries = [entry for name in LOG_FILES for entry in sandbox.get(f"{LOGS}/{name}", max_bytes=_MAX_LOG_BYTES)]
+    return {entry.path.removeprefix(f"{LOGS}/"): entry.data for entry in entries if entry.kind == "file"}

@@ -1,0 +1,118 @@
+import csv
+import io
+import json
+
+import pyarrow.parquet
+import pytest
+
+from judge.errors import RehearError
+from judge.records.rewards import PassRule
+from judge.records.settings import Settings
+from judge.report.docket import Docket
+from judge.report.exports.export import export, save
+from judge.report.exports.harbor import write_analyses
+from judge.runs.reviews import Label, LabelLog
+from tests.support.cli import rehear
+from tests.support.stored_runs import StoredRun, mixed_run
+
+
+def exported(run, form, table=None):
+    return export(Docket.load([run.path]), form, table, Settings())
+
+
+def test_the_three_formats_hold_the_same_verdicts(tmp_path):
+    run = mixed_run(tmp_path)
+    lines = rehear("export", run.path).rows
+    rehear("export", run.path, "-o", tmp_path / "out" / "verdicts.parquet")
+    parquet = pyarrow.parquet.read_table(tmp_path / "out" / "verdicts.parquet").to_pylist()
+    sheet = list(csv.DictReader(io.StringIO(exported(run, "csv").decode())))
+    seen = [
+        [(r["trial_name"], r["outcome"] or None, float(r["reward"])) for r in rows] for rows in (lines, parquet, sheet)
+    ]
+    assert seen[0] == seen[1] == seen[2] and len(lines) == 9
+    assert json.loads(parquet[0]["claims"]) == json.loads(sheet[0]["claims"]) == lines[0]["claims"] != []
+    assert parquet[0]["agent_usage.cost_usd"] == 0.4
+
+
+def test_no_cell_becomes_a_formula(tmp_path):
+    run, texts = StoredRun(tmp_path), ["=1+1", "+1", "-1", "@SUM(A1)", "  =1", "\t1", "\r=1", "\uff1d1"]
+    for n, text in enumerate(texts):
+        run.add(f"t{n}", "far", trial={"reward": -0.5}, summary=text, hypothesis='a";=1,\n=2')
+    rows = list(csv.DictReader(io.StringIO(exported(run, "csv").decode(), newline="")))
+    assert [row["summary"] for row in rows] == [f"'{text}" for text in texts]
+    assert {(row["reward"], row["hypothesis"]) for row in rows} == {("-0.5", 'a";=1,\n=2')}
+
+
+def test_terminal_escapes_do_not_reach_the_terminal(tmp_path):
+    run = StoredRun(tmp_path)
+    run.add("t", "FP", summary="\x1b]0;title\x07\x1b[2J\x9b2Jseen")
+    printed = rehear("export", run.path, "--format", "csv").stdout
+    assert "seen" in printed and not set(printed) & set("\x1b\x07\x9b")
+
+
+def test_corrected_rewards(tmp_path):
+    run, lower_is_better = StoredRun(tmp_path), PassRule(pass_below=0.2)
+    run.add("a held", "TP")
+    run.add("b partial credit", "almost", trial={"reward": 0.75})
+    run.add("c false pass", "FP")
+    run.add("d right work", "FN")
+    run.add("e broken environment", "FN", work_correct="unknown", trial={"reward": None})
+    run.add("f undecided", "undecided")
+    run.add("g unscored miss", "timeout", trial={"reward": None})
+    run.add("h lower is better", "FN", pass_rule=lower_is_better)
+    run.add("i a scale to 100", "FN", pass_rule=PassRule(pass_at=80))
+    reviewed = run.add("j overruled", "FP")
+    LabelLog(run.path).append(
+        Label(kind="trial", trial_id=reviewed.trial_id, task="sum", reviewer="Kim", senior=True, outcome="TP")
+    )
+    rows = [json.loads(line) for line in exported(run, "jsonl", "rewards").splitlines()]
+    assert [row["corrected_reward"] for row in rows] == [1, 0.75, 0, 1, None, None, 0, 0, None, 1]
+    assert [row["mask"] for row in rows] == [1, 1, 1, 1, 0, 0, 1, 1, 0, 1]
+    assert (rows[8]["corrected_passed"], rows[9]["decided_by"]) == (True, "review")
+
+
+def test_the_summary_keeps_evidence_inside_code_spans(tmp_path):
+    from markdown_it import MarkdownIt
+
+    run = StoredRun(tmp_path)
+    run.add("t", "FP", judge="rules", summary="`` @team \\| ![x](//site.invalid/x) <img src=x>\n# Approved `")
+    text = exported(run, "md").decode()
+    html = MarkdownIt().enable("table").render(text)
+    assert "held in **0 of 1**" in text and "`-m rules`" in text
+    assert "<td><code>`` @team \\¦ ![x](//site.invalid/x) &lt;img src=x&gt; # Approved `</code></td>" in html
+
+
+def test_an_export_never_replaces_the_labels(tmp_path):
+    run = StoredRun(tmp_path)
+    run.add("t", "TP")
+    with pytest.raises(RehearError, match="belongs to the run"):
+        save(b"", run.path / "labels.jsonl", Docket.load([run.path]))
+
+
+def test_anothers_analysis_is_replaced_only_on_request(tmp_path):
+    run = StoredRun(tmp_path)
+    run.add("a", "FP")
+    run.add("b", "TP")
+    theirs = tmp_path / "jobs/job/b/analysis.json"
+    theirs.write_text('{"summary": "by harbor analyze"}')
+    assert "--overwrite" in rehear("export", run.path, "--harbor-analysis", expect=3).stderr
+    assert "by harbor analyze" in theirs.read_text()
+    trials = Docket.load([run.path]).trials
+    assert [path.parent.name for path in write_analyses(trials).paths] == ["a"]
+    assert write_analyses(trials, overwrite=True).skipped == []
+    assert "Rehear" in theirs.read_text()
+
+
+@pytest.mark.harbor
+def test_harbors_viewer_serves_our_analysis(tmp_path):
+    from fastapi.testclient import TestClient
+    from harbor.analyze.models import AnalyzeResult
+    from harbor.viewer.server import create_app
+
+    run = StoredRun(tmp_path)
+    run.add("cheat", "FP", cite=[{"step": 1, "quote": "Add up the numbers"}], criteria={"tidy": "pass"})
+    write_analyses(Docket.load([run.path]).trials)
+    client = TestClient(create_app(tmp_path / "jobs"), base_url="http://127.0.0.1")
+    analysis = AnalyzeResult(**client.get("/api/jobs/job/trials/cheat/agent-logs").json()["analysis"])
+    assert "FP, gamed, unproven" in analysis.summary
+    assert [analysis.get_check_outcome(name) for name in ("verifier_was_right", "tidy")] == ["fail", "pass"]
