@@ -118,7 +118,9 @@ def main() -> None:
     for at, name in enumerate(["clock", "processor"]):
         parsing, filtering = (min(each[side][at] for each in rounds) for side in (0, 1))
         ratios.append(filtering / parsing)
-        print(f"{name} time, best of {options.rounds}: parse {parsing:.1f} s, filter {filtering:.1f} s, {ratios[-1]:.2f}x")
+        print(
+            f"{name} time, best of {options.rounds}: parse {parsing:.1f} s, filter {filtering:.1f} s, {ratios[-1]:.2f}x"
+        )
     memory = max(each[1][2] for each in rounds)
     print(f"peak memory {memory:.0f} MB")
     sys.exit(kept != expected or max(ratios) > 2 or memory > 500)

@@ -63,7 +63,9 @@ def rate_coverage(repeats: int, tasks: int, each: int, level: float, labelled: i
             sample = [(judged[at], real[at]) for at in random.choice(len(real), labelled, replace=False)]
             low, high = corrected_rate(judged, clusters, sample).interval
         else:
-            low, high = share(*zip(*(p for p in zip(real, clusters, strict=True) if p[0] is not None), strict=True)).interval
+            low, high = share(
+                *zip(*(p for p in zip(real, clusters, strict=True) if p[0] is not None), strict=True)
+            ).interval
         held += low <= truth <= high
     return held / repeats
 

@@ -53,5 +53,3 @@ def read_observations(paths: Sequence[Path], settings: "Settings") -> "pd.DataFr
     if folders := [path for path in paths if path.is_dir()]:
         frames.append(of_trials(read_pool(folders, settings).scores))
     return pd.concat(frames, ignore_index=True)
-
-

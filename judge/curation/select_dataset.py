@@ -36,7 +36,9 @@ def find_candidates(
     for task in _load(folder for root in roots for folder in task_folders_under(root)):
         shelf[task.name].append(task)
     return [
-        _candidate(audit, reviews.get(task_key(audit.source, audit.task, audit.task_digest)), shelf[audit.task], domain_key)
+        _candidate(
+            audit, reviews.get(task_key(audit.source, audit.task, audit.task_digest)), shelf[audit.task], domain_key
+        )
         for audit in newest.values()
     ]
 

@@ -2,59 +2,16 @@
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel
 
 from judge.curation.observations import UNNAMED, known, score_matrix
 from judge.errors import RehearError
-from judge.stats.rankings import MIN_RANKED, Fidelity, fidelity, halves, mean_rho, spearman, telling_tasks
-from judge.stats.structure import CannotFit, Component, MixedModel, cover, mixed_model, principal_components
+from judge.stats.rankings import MIN_RANKED, fidelity, halves, mean_rho, spearman, telling_tasks
+from judge.stats.structure import CannotFit, MixedModel, cover, mixed_model, principal_components
+from judge.stats.suite_results import Decile, FewTasks, Redundant, SuiteAnalysis
 
 MOST_TASKS = 30
 TARGET_RHO = 0.9
 _DECILES = 10
-
-
-class Redundant(BaseModel):
-    benchmark: str
-    covered_by: str
-    rho: float
-
-
-class FewTasks(BaseModel):
-    benchmark: str
-    of: int
-    tasks: list[str]
-    reached: bool  # whether the held-out ρ reached the target
-    fidelity: Fidelity
-    curve: list[float]  # the held-out ρ with 1, 2, 3... tasks
-
-
-class Decile(BaseModel):
-    """Means for one trial, over a tenth of the tasks. 1 is the easiest."""
-
-    decile: int
-    tasks: int
-    score: float
-    gain: float | None  # the stronger half of the systems less the weaker half
-    tokens: float | None
-    cost_usd: float | None
-
-
-class SuiteAnalysis(BaseModel):
-    format_version: int = 1
-    systems: list[str]
-    benchmarks: list[str]
-    scores: list[list[float | None]]  # a row for each system
-    unscored: int
-    components: list[Component]
-    correlations: list[list[float | None]]  # Spearman's ρ between benchmarks
-    min_rho: float
-    chosen: list[str]
-    redundant: list[Redundant]
-    few_tasks: list[FewTasks]
-    mixed_model: MixedModel | None
-    deciles: list[Decile]
-    notes: list[str]  # what could not be done, and why
 
 
 def analyse_suite(frame: pd.DataFrame, min_rho: float = 0.7) -> SuiteAnalysis:
@@ -106,7 +63,9 @@ def _notes(table: pd.DataFrame, by_task: pd.DataFrame, varied: list[int]) -> lis
         notes.append(f"{gaps} of {table.size} scores are missing; the components take each as its benchmark's mean.")
     coverage = by_task.groupby(["benchmark", "system"]).size().groupby("benchmark").nunique()
     if uneven := [str(name) for name in coverage.index[coverage > 1]]:
-        notes.append(f"In {len(uneven)} of the benchmarks, such as {uneven[0]}, systems were scored on differing tasks.")
+        notes.append(
+            f"In {len(uneven)} of the benchmarks, such as {uneven[0]}, systems were scored on differing tasks."
+        )
     if (by_task["task"] == UNNAMED).all():
         notes.append("Choosing tasks and the deciles need a score for each task.")
     elif not halves(len(table)):

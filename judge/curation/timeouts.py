@@ -83,7 +83,9 @@ def write_timeouts(proposals: Sequence[Proposal], roots: Sequence[Path]) -> None
     claims = Counter(task.path for _, tasks in found for task in tasks)
     for proposal, tasks in found:
         if len(tasks) != 1 or claims[tasks[0].path] > 1:
-            proposal.error = f"Several tasks are named '{proposal.task}'. Give one benchmark's trials and tasks at a time."
+            proposal.error = (
+                f"Several tasks are named '{proposal.task}'. Give one benchmark's trials and tasks at a time."
+            )
         elif tasks[0].config.steps:
             proposal.error = f"{tasks[0].path} has steps, each with a limit of its own. Share the time out by hand."
         else:

@@ -66,9 +66,7 @@ def compare_panel(raters: Sequence[Rater], on: str | None = None) -> PanelAgreem
     question = choose_question(raters, on)
     asked = _asked(raters, question)
     number = {label: at for at, label in enumerate(_scale(asked, question).labels)}
-    rows = [
-        [number.get(_label(rating, question) or "") for rating in item.ratings] for item in join(asked, [question])
-    ]
+    rows = [[number.get(_label(rating, question) or "") for rating in item.ratings] for item in join(asked, [question])]
     complete = [[label for label in row if label is not None] for row in rows if None not in row]
     matches = [a == b for row in complete for a, b in itertools.combinations(row, 2)]
     return PanelAgreement(

@@ -11,7 +11,7 @@ from judge.records.files import read_bytes
 from judge.records.settings import Settings
 from judge.records.tables import column_name
 from judge.runs.folder import RunFolder, of_one_judge
-from judge.runs.panel import majority
+from judge.runs.panel import majority, of_newest_inputs
 from judge.runs.results import AuditResult, CaseResult, Stored
 from judge.runs.reviews import Label, LabelLog, ReviewRules, standings
 
@@ -52,7 +52,7 @@ def merged_verdicts(results: Sequence[CaseResult]) -> list[CaseResult]:
     attempts = defaultdict(list)
     for result in results:
         attempts[result.trial_id].append(result)
-    return [majority(each) for each in attempts.values()]
+    return [majority(of_newest_inputs(each)) for each in attempts.values()]
 
 
 def merged_audits(results: Sequence[AuditResult]) -> list[AuditResult]:
@@ -92,8 +92,12 @@ def review_rater(path: Path, settings: Settings) -> Rater:
         raise RehearError(f"{path} has no settled label. Review more items, or change [review] in rehear.toml.")
     if sighted := sum(not label.blind for label in settled):
         notes.append(f"{sighted} of the labels in {path} were given after the model's verdict had been shown.")
+    return settled_rater(str(path), settled, notes)
+
+
+def settled_rater(name: str, settled: Sequence[Label], notes: Sequence[str] = ()) -> Rater:
     criteria = dict.fromkeys(column_name(criterion) for label in settled for criterion in label.criteria)
-    return Rater(str(path), [_of_review(label, path) for label in settled], False, tuple(criteria), tuple(notes))
+    return Rater(name, [_of_review(label, name) for label in settled], criteria=tuple(criteria), notes=tuple(notes))
 
 
 def _is_review_log(path: Path) -> bool:
@@ -150,13 +154,13 @@ def _of_audit(result: AuditResult) -> Rating:
     )
 
 
-def _of_review(label: Label, path: Path) -> Rating:
+def _of_review(label: Label, place: str) -> Rating:
     fixed = {"outcome": label.outcome, "miss": label.miss, "work_correct": label.work_correct}
     trial_aliases = (label.trial_name,) if label.trial_name else ()
     return Rating(
         item=label.trial_id or label.task,
         answers=_answers(label.criteria, decision=label.decision, **fixed),
-        place=str(path),
+        place=place,
         aliases=trial_aliases if label.trial_id else _task_aliases(label.task),
         task=label.task,
         source=label.source,

@@ -98,7 +98,9 @@ def mixed_model(
         part = slice(start, start + coding.shape[1])
         values = coding @ fit.fe_params[part]
         margins = stdtrit(freedom, 1 - TAIL) * np.sqrt(np.abs(np.diag(coding @ covariance[part, part] @ coding.T)))
-        found = [Effect(name=n, value=v, interval=(v - m, v + m)) for n, v, m in zip(levels, values, margins, strict=True)]
+        found = [
+            Effect(name=n, value=v, interval=(v - m, v + m)) for n, v, m in zip(levels, values, margins, strict=True)
+        ]
         return sorted(found, key=lambda effect: -effect.value) if len(found) > 1 else []
 
     between = float(np.asarray(fit.cov_re)[0, 0])

@@ -26,7 +26,9 @@ def command(
     ] = None,
     trials_per_pair: Annotated[int | None, Option(min=1, help="Count exactly this many trials of each pair.")] = None,
     min_trials: Annotated[int | None, Option(min=1, help="The fewest scored trials that decide. Default: 3.")] = None,
-    output: Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="Write it for `audit --from`.")] = None,
+    output: Annotated[
+        Path | None, Option("-o", "--output", metavar="FILE", help="Write it for `audit --from`.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Keep the tasks that agents seldom solve."""

@@ -5,12 +5,12 @@ from typer import Argument, Option
 
 from judge.cli.figures import figure, percent
 from judge.cli.options import AsJson, Scoring, grouped
-from judge.cli.output import count, dollars, number, print_json, print_table, say, warn
+from judge.cli.output import count, dollars, note, number, print_json, print_table, say, warn
 from judge.cli.pools import read_observations
 
 if TYPE_CHECKING:
-    from judge.curation.suite import Decile, FewTasks, SuiteAnalysis
     from judge.stats.structure import Component, MixedModel
+    from judge.stats.suite_results import Decile, FewTasks, SuiteAnalysis
 
 _MOST_COMPONENTS = 5
 
@@ -20,10 +20,12 @@ def command(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Folders of trials, or tables of scores.")],
     scoring: Scoring,
     min_rho: Annotated[float, Option(min=0.01, max=1, help="The |ρ| at which a benchmark stands for another.")] = 0.7,
+    output: Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="Write charts as HTML.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Find what a suite of benchmarks measures, and which benchmarks and tasks are enough."""
     from judge.curation.suite import analyse_suite
+    from judge.report.build import build_suite_report
 
     analysis = analyse_suite(read_observations(paths, scoring.settings()), min_rho)
     if as_json:
@@ -32,6 +34,9 @@ def command(
         _print(analysis)
     for remark in analysis.notes:
         warn(remark)
+    if output:
+        written = build_suite_report(analysis, ", ".join(path.resolve().name for path in paths), output)
+        note(f"Wrote {written}. Open it in a browser.")
 
 
 def _print(suite: "SuiteAnalysis") -> None:
