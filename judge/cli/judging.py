@@ -65,9 +65,8 @@ class Limiting:
         from harness_runners.budget import Budget
         from judge.runs.folder import RunFolder
         from judge.runs.run import Run
-        from judge.runs.workshop import Workshop
 
-        workshop = Workshop(sandboxing.policy(), settings, sandboxing.environment, self.n_containers)
+        workshop = sandboxing.workshop(settings, self.n_containers)
         limits, budget = Limits(self.max_turns, self.timeout_sec, self.max_case_cost), Budget(self.max_cost)
         run = Run(
             RunFolder.create(path), workshop, limits, budget, concurrency=self.concurrency, only_next=self.only_next

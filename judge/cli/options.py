@@ -21,8 +21,11 @@ if TYPE_CHECKING:
     from judge.records.case import Case
     from judge.records.settings import Settings
     from judge.replay.policy import SandboxPolicy
+    from judge.runs.workshop import Workshop
 
 TrialPaths = Annotated[list[Path], Argument(metavar="PATH...", help="A trial, a job, or any folder above them.")]
+TaskPaths = Annotated[list[Path], Argument(metavar="TASKS...", help="A task, or any folder above tasks.")]
+Reruns = Annotated[int, Option(min=1, help="Rerun the verifier this often, to catch flakiness.")]
 RunPath = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 TaskRoots = Annotated[
     list[Path] | None, Option("--tasks", metavar="DIR", help="Where tasks are, when the recorded path is gone.")
@@ -122,6 +125,11 @@ class Sandboxing:
     allow_host_access: Annotated[
         bool, _sandbox("--allow-host-access", help="Consent to a compose file's host mounts and privileges.")
     ] = False
+
+    def workshop(self, settings: "Settings", containers: int | None = None) -> "Workshop":
+        from judge.runs.workshop import Workshop
+
+        return Workshop(self.policy(), settings, self.environment, containers)
 
     def policy(self) -> "SandboxPolicy":
         from judge.replay.policy import SandboxPolicy

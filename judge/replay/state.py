@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 from judge.records.config import TrialConfig
@@ -30,13 +29,17 @@ class Site:
     def __init__(self, engine: Engine, task: Task, config: TrialConfig, policy: SandboxPolicy) -> None:
         self.engine, self.policy = engine, policy
         self._planner = Planner(task, config, policy.offline, policy.allow_env, policy.allow_host_access)
-        self._lock = threading.RLock()
+        self._lock, self._planning = threading.RLock(), threading.Lock()
+        self._plan: Plan | None = None
         self._untouched: Workspace | None = None
         self._initial: Survey | None = None
 
-    @cached_property
+    @property
     def plan(self) -> Plan:
-        return self._planner.plan()
+        """One object for all threads, since stages are told apart by identity."""
+        with self._planning:
+            self._plan = self._plan or self._planner.plan()
+            return self._plan
 
     def replay_network(self, stage: Stage) -> bool:
         return self.policy.replay_network and stage.agent_network.on

@@ -38,6 +38,10 @@ class Workbench:
         self.untouched = State(self._site, Work())
         self.oracle = State(self._site, Oracle()) if any(solution_folder(task, step) for step in steps) else None
 
+    def prepare(self) -> None:
+        """Build the task's image, unless it is there."""
+        self._site.engine.prepare(self._site.plan.environment.blueprint)
+
     def rebuild(
         self, case: Case, trajectory: Trajectory | None, *, reruns: int = 1, keep: bool = True
     ) -> tuple[Rebuild, State | None]:

@@ -1,7 +1,7 @@
 """Steps 2 and 3 of a case: rebuild the submission, and rerun the verifier on it, on the oracle and on nop."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 from filelock import FileLock
 from pydantic import BaseModel
@@ -13,12 +13,12 @@ from judge.hearing.verdict import Base
 from judge.records.case import Case
 from judge.records.task import Task
 from judge.replay.facts import Attempt, Rebuild
-from judge.replay.workbench import State, Workbench, not_rebuilt
+from judge.replay.workbench import State, Workbench
 from judge.runs.folder import key_of, read_stored, write_atomically
 from judge.runs.results import FORMAT_VERSION
 from judge.runs.run import Run
 from judge.verifier.recorded import recorded_verification
-from sandbox.base import EngineUnavailable, SandboxError
+from sandbox.base import SandboxError
 
 
 class _Baselines(BaseModel):
@@ -30,18 +30,11 @@ class _Baselines(BaseModel):
 @contextmanager
 def establish(case: Case, task: Task, evidence: Evidence, run: Run, reruns: int) -> Iterator[Facts]:
     recorded = recorded_verification(case.trial)
-    with ExitStack() as stack:
-        try:
-            bench = stack.enter_context(run.workshop.bench(task, case.trial.config))
-        except EngineUnavailable as error:
-            rebuild, submission = not_rebuilt(str(error), retryable=True), None
-        else:
-            with run.workshop.container_slot:
-                rebuild, submission = bench.rebuild(case, evidence.trajectory(), reruns=reruns)
-        if submission is None:
+    with run.workshop.rebuilt(case, evidence.trajectory(), reruns=reruns) as rebuilt:
+        rebuild, bench, submission = rebuilt.rebuild, rebuilt.bench, rebuilt.submission
+        if bench is None or submission is None:
             yield Facts(case, evidence, recorded, rebuild)
             return
-        stack.callback(submission.close)
         evidence.state = submission
         states: dict[Base, State] = {"submission": submission, "untouched": bench.untouched}
         if bench.oracle:

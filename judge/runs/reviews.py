@@ -149,7 +149,10 @@ def _standing(reviews: tuple[Label, ...], rules: ReviewRules) -> Standing:
         voices, enough = answered, len(answered) >= rules.juniors
     if len({voice.answer for voice in voices}) > 1:
         return Standing("conflict", None, reviews)
-    return Standing("settled", _common(voices), reviews) if enough else Standing("open", None, reviews)
+    if not enough:
+        return Standing("open", None, reviews)
+    sampled = any(review.sampled for review in reviews)
+    return Standing("settled", _common(voices).model_copy(update={"sampled": sampled}), reviews)
 
 
 def _common(voices: Sequence[Label]) -> Label:

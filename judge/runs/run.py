@@ -1,6 +1,5 @@
 """A run in progress. Work is taken in parallel, stored once, and never paid for again."""
 
-import queue
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -20,6 +19,7 @@ from judge.hearing.templates import BadPrompt
 from judge.hearing.verdict import Status
 from judge.records.files import BadRecord, Model
 from judge.runs.folder import Result, RunFolder, Slot
+from judge.runs.parallel import in_parallel
 from judge.runs.results import Workings
 from judge.runs.workshop import Workshop
 
@@ -97,35 +97,8 @@ class Run:
     def each(self, items: Sequence[Item], work: Callable[[Item], Output]) -> Iterator[Output]:
         """`work` on every item, in order of starting, until the budget stops. Outputs come as they are ready."""
         if self.only_next:
-            yield from (work(item) for item in items if not self.budget.stopped.is_set())
-            return
-        waiting, lock = iter(items), threading.Lock()
-        finished: queue.SimpleQueue[tuple[Output] | BaseException | None] = queue.SimpleQueue()
-
-        def take() -> None:
-            try:
-                while not self.budget.stopped.is_set():
-                    with lock:
-                        item = next(waiting, None)
-                    if item is None:
-                        break
-                    finished.put((work(item),))
-            except BaseException as error:  # raised again by the caller's thread
-                finished.put(error)
-            finished.put(None)
-
-        # Daemons, so that Ctrl-C need not wait for a model's reply.
-        working = min(self.concurrency, len(items))
-        for _ in range(working):
-            threading.Thread(target=take, daemon=True).start()
-        while working:
-            message = finished.get()
-            if isinstance(message, BaseException):
-                raise message
-            if message is None:
-                working -= 1
-            else:
-                yield message[0]
+            return (work(item) for item in items if not self.budget.stopped.is_set())
+        return in_parallel(items, work, self.concurrency, self.budget.stopped.is_set)
 
     def guarded(self, subject: str, work: Callable[[], Output], explain: Callable[[Status, str], Output]) -> Output:
         """One bad case must never stop the rest, so its fault becomes a status and a reason."""

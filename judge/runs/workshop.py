@@ -3,19 +3,34 @@
 import os
 import threading
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
+from judge.errors import RehearError
+from judge.records.case import Case
 from judge.records.config import TrialConfig
+from judge.records.files import BadRecord
 from judge.records.settings import Settings
 from judge.records.task import Task
+from judge.records.trajectory import Trajectory
+from judge.replay.facts import Rebuild
 from judge.replay.policy import SandboxPolicy
-from judge.replay.workbench import Workbench
-from sandbox.base import Engine, EngineUnavailable
+from judge.replay.workbench import State, Workbench, not_rebuilt
+from judge.runs.parallel import Item, Output, in_parallel
+from sandbox.base import Engine, EngineUnavailable, Refused, SandboxError
 from sandbox.engines import open_engine
 
 _IDLE_BENCHES = 2
+
+
+@dataclass(frozen=True)
+class Rebuilt:
+    rebuild: Rebuild
+    bench: Workbench | None = None
+    submission: State | None = None
 
 
 class Workshop:
@@ -29,6 +44,15 @@ class Workshop:
         self._benches: dict[tuple[Path, str], Workbench] = {}
         self._users: Counter[tuple[Path, str]] = Counter()
         self._lock = threading.RLock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def each(self, items: Sequence[Item], work: Callable[[Item], Output], concurrency: int) -> Iterator[Output]:
+        return in_parallel(items, work, concurrency, lambda: self.closed)
 
     def engine(self) -> Engine:
         """Opened on first use, so that a run with nothing to do needs none."""
@@ -62,6 +86,28 @@ class Workshop:
                 retired = [self._benches.pop(each) for each in idle[:-_IDLE_BENCHES]]
             for each_bench in retired:
                 each_bench.close()
+
+    @contextmanager
+    def rebuilt(
+        self, case: Case, trajectory: Trajectory | None, *, reruns: int = 1, keep: bool = True
+    ) -> Iterator[Rebuilt]:
+        if case.task is None:
+            raise BadRecord(case.problem)
+        with ExitStack() as stack:
+            try:
+                bench = stack.enter_context(self.bench(case.task, case.trial.config))
+                # Cases that wait for one image hold no container slot meanwhile.
+                bench.prepare()
+            except (SandboxError, RehearError) as error:
+                retryable = isinstance(error, SandboxError) and not isinstance(error, Refused)
+                rebuilt = Rebuilt(not_rebuilt(str(error), retryable=retryable))
+            else:
+                with self.container_slot:
+                    rebuild, submission = bench.rebuild(case, trajectory, reruns=reruns, keep=keep)
+                rebuilt = Rebuilt(rebuild, bench, submission)
+            if rebuilt.submission:
+                stack.callback(rebuilt.submission.close)
+            yield rebuilt
 
     def close(self) -> None:
         with self._lock:

@@ -7,7 +7,7 @@ import typer
 
 from judge.cli.audits import RULES_NOTE, print_audits
 from judge.cli.judging import Judging, Limiting, OutRun, exit_if_unfinished, gates_of, tell_ending, with_progress
-from judge.cli.options import AsJson, Sandboxing, Scoring, flag_in, grouped
+from judge.cli.options import AsJson, Sandboxing, Scoring, TaskPaths, flag_in, grouped
 from judge.cli.output import EXIT_GATE_FAILED, note, print_json, say, warn
 from judge.errors import RehearError
 
@@ -23,7 +23,7 @@ _who, _which = flag_in("Who judges"), flag_in("Which tasks")
 
 @grouped
 def command(
-    tasks: Annotated[list[Path], typer.Argument(metavar="TASKS...", help="A task, or any folder above tasks.")],
+    tasks: TaskPaths,
     scoring: Scoring,
     judging: Judging,
     sandboxing: Sandboxing,

@@ -15,7 +15,7 @@ from judge.cli.judging import (
     tell_ending,
     with_progress,
 )
-from judge.cli.options import AsJson, Choosing, Sandboxing, Scoring, TrialPaths, flag_in, grouped
+from judge.cli.options import AsJson, Choosing, Reruns, Sandboxing, Scoring, TrialPaths, flag_in, grouped
 from judge.cli.output import EXIT_GATE_FAILED, count, dollars, note, print_json, say
 from judge.cli.verdicts import print_verdicts
 from judge.errors import RehearError
@@ -44,7 +44,7 @@ def command(
     cascade: Annotated[
         str | None, _who(metavar="MODEL", help="Hears only the cases that -m is unsure of or overturns.")
     ] = None,
-    reruns: Annotated[int, typer.Option(min=1, help="Rerun the verifier this often, to catch flakiness.")] = 1,
+    reruns: Reruns = 1,
     fail_on: Annotated[str, typer.Option(metavar="LIST", help="Exit 1 on any of these, such as FP,FN.")] = "",
     as_json: AsJson = False,
 ) -> None:

@@ -1,5 +1,4 @@
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 
 import typer
 
@@ -36,7 +35,6 @@ def command(
     from judge.runs.recheck import Recheck, recheck_audit, recheck_verdict
     from judge.runs.results import AuditResult, CaseResult
     from judge.runs.sources import Sources
-    from judge.runs.workshop import Workshop
 
     folder, sources = RunFolder(run), Sources(tasks or (), trials or ())
     stored: list[CaseResult | AuditResult] = [*folder.verdicts(), *folder.audits()]
@@ -44,20 +42,16 @@ def command(
     results = of_one_judge(results, judge) if judge else results
     if not results and not folder.unreadable:
         raise RehearError(f"{run} holds no verdict to check. `rehear judge PATH -o {run}` adds some.")
-    workshop = Workshop(sandboxing.policy(), Settings.load(settings_file), sandboxing.environment)
+    workshop = sandboxing.workshop(Settings.load(settings_file))
 
     def recheck(result: CaseResult | AuditResult) -> Recheck:
         if isinstance(result, AuditResult):
             return recheck_audit(result, sources, workshop)
         return recheck_verdict(result, sources, workshop)
 
-    pool = ThreadPoolExecutor(concurrency)
-    try:
-        checking = pool.map(recheck, results)
-        checks = list(with_progress(checking, len(results), "Checking"))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-        workshop.close()
+    with workshop:
+        checking = with_progress(workshop.each(results, recheck, concurrency), len(results), "Checking")
+        checks = sorted(checking, key=lambda check: check.subject)
     for problem in folder.unreadable:
         fail(problem)
     for check in checks:
