@@ -100,7 +100,7 @@ def write_labels() -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="record_calibration", description=__doc__)
     parser.add_argument("names", nargs="*", help="record only these tasks or trials, even if they are current")
-    parser.add_argument("-n", type=int, default=12, help="trials at once")
+    parser.add_argument("-n", type=int, default=2, help="trials at once")
     options = parser.parse_args()
     names, scripts = set(options.names), list(load_scripts().values())
     if unknown := names - {name for script in scripts for name in (script.name, script.task)}:

@@ -1,0 +1,156 @@
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from judge.cli.calibrations import Gating, hear_labelled, print_calibrations
+from judge.cli.cases import exit_if_reward_unclear
+from judge.cli.commands.audit import audit_charge
+from judge.cli.commands.judge import convene
+from judge.cli.judging import Judging, Limiting, OutRun, tell_ending, with_progress
+from judge.cli.options import AsJson, Sandboxing, Scoring, flag_in, grouped
+from judge.cli.output import count, print_json, say, warn
+from judge.errors import RehearError
+
+if TYPE_CHECKING:
+    from judge.audit.charge import AuditCharge
+    from judge.audit.dossier import Dossier
+    from judge.measure.calibration_labels import Truth
+    from judge.records.case import Case
+    from judge.records.settings import Settings
+    from judge.runs.results import AuditResult
+    from judge.runs.run import Run
+
+_truth, _outside = flag_in("Which labels"), flag_in("An outside judge")
+
+
+@grouped
+def command(
+    judging: Judging,
+    gating: Gating,
+    scoring: Scoring,
+    sandboxing: Sandboxing,
+    limiting: Limiting,
+    output: OutRun = Path("rehear-calibration"),
+    split: Annotated[Literal["test", "anchor"] | None, _truth(help="Of the bundled set. Default: test.")] = None,
+    only: Annotated[Literal["trials", "tasks"] | None, _truth(help="Only judge trials, or only audit tasks.")] = None,
+    labels: Annotated[list[Path] | None, _truth(metavar="FILE", help="Your own, in place of the bundled set.")] = None,
+    trials: Annotated[list[Path] | None, _truth(metavar="PATH", help="The trials that --labels names.")] = None,
+    tasks: Annotated[list[Path] | None, _truth(metavar="DIR", help="The tasks that --labels names.")] = None,
+    export: Annotated[Path | None, _outside(metavar="DIR", help="Only copy the split there, without labels.")] = None,
+    score: Annotated[list[Path] | None, _outside(metavar="RUN", help="Only score this run. No model is asked.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure judges and auditors against known truth, and show their quality beside their cost."""
+    from judge.measure.calibration_labels import BUNDLED_TASKS, BUNDLED_TRIALS, bundled_truth, read_truth
+
+    _refuse_together("--score", score, {"-m": judging.models, "--trials": trials, "--tasks": tasks})
+    _refuse_together("--labels", labels, {"--split": split})
+    unused = {"-m": judging.models, "--score": score, "--labels": labels, "--only": only}
+    _refuse_together("--export", export, unused | {"--min-kappa": gating.min_kappa, "--min-recall": gating.min_recall})
+    if not labels and (trials or tasks or {scoring.pass_at, scoring.pass_above, scoring.reward_key} != {None}):
+        raise RehearError("--trials, --tasks and pass marks are for your own labels. Name those with --labels FILE.")
+    if export:
+        _export(split or "test", export, as_json=as_json)
+        return
+    settings = scoring.settings()
+    if labels:
+        truth = read_truth(labels, settings).only(only)
+    else:
+        truth, trials, tasks = bundled_truth(split or "test").only(only), [BUNDLED_TRIALS], [BUNDLED_TASKS]
+        # The user's pass marks would change what the bundled labels mean.
+        settings = replace(settings, data={"prices": settings.data.get("prices", {})})
+    for text in dict.fromkeys(text for rater in truth.labels.values() for text in rater.notes):
+        warn(text)
+    if score:
+        _score(truth, score, gating, as_json=as_json)
+        return
+    cases, dossiers = _subjects(truth, trials or [], tasks or [], settings, fetch=not sandboxing.offline)
+    judging = replace(judging, models=judging.chosen_models())
+    court = convene(judging, settings)
+    charge = audit_charge(judging) if dossiers else None
+    if not labels:
+        _prepare_base_image()
+    with limiting.open_run(output, sandboxing, settings) as run:
+        verdicts, left = hear_labelled(cases, court, run) if cases else ([], 0)
+        audits, tasks_left = _audit(dossiers, charge, judging, run) if charge else ([], 0)
+    results = truth.measure({"trials": verdicts, "tasks": audits})
+    print_calibrations(results, truth, as_json=as_json)
+    tell_ending(run, 0, left + tasks_left, as_json=as_json)
+    gating.conclude(results, left + tasks_left)
+
+
+def _refuse_together(flag: str, value: object, others: dict[str, object]) -> None:
+    if value and (other := next((name for name, given in others.items() if given not in (None, [])), None)):
+        raise RehearError(f"{other} has no use with {flag}. Give one of them.")
+
+
+def _prepare_base_image() -> None:
+    from sandbox.base import SandboxError
+    from sandbox.base_image import ensure_base_image
+
+    try:
+        ensure_base_image()
+    except SandboxError as error:
+        warn(f"{error} Without their base image, the bundled cases can be heard only from their records.")
+
+
+def _export(split: str, folder: Path, *, as_json: bool) -> None:
+    from judge.measure.calibration_labels import export_split
+
+    tasks, trials = export_split(split, folder)
+    _prepare_base_image()
+    if as_json:
+        print_json({"folder": str(folder), "split": split, "tasks": tasks, "trials": trials})
+        return
+    in_tasks, in_trials = (shlex.quote(str(folder / part)) for part in ("tasks", "trials"))
+    say(f"Wrote {count(tasks, 'task')} and {count(trials, 'trial')} of the {split} split to {folder}, without labels.")
+    say(f"Judge:  rehear seat open {in_trials} --tasks {in_tasks} -o RUN -m NAME")
+    say(f"Audit:  rehear seat open --audit {in_tasks} --trials {in_trials} -o RUN -m NAME")
+    say(f"Score:  rehear calibrate --split {split} --score RUN")
+
+
+def _score(truth: "Truth", paths: Sequence[Path], gating: Gating, *, as_json: bool) -> None:
+    from judge.runs.folder import RunFolder
+
+    results = []
+    for run in map(RunFolder, paths):
+        found = truth.measure({"trials": run.verdicts(), "tasks": run.audits()})
+        for text in run.unreadable:
+            warn(text)
+        if not found:
+            raise RehearError(f"{run.path} holds no result on anything in {truth.name}. Check --split or --labels.")
+        results += found
+    print_calibrations(results, truth, as_json=as_json)
+    gating.conclude(results)
+
+
+def _subjects(
+    truth: "Truth", trials: Sequence[Path], tasks: Sequence[Path], settings: "Settings", *, fetch: bool
+) -> tuple[list["Case"], list["Dossier"]]:
+    from judge.audit.dossier import gather
+    from judge.measure.calibration_labels import labelled_cases, labelled_dossiers
+    from judge.records.case import find_cases
+
+    cases, dossiers = [], []
+    for on, paths in (("trials", trials), ("tasks", tasks)):
+        if on in truth.labels and not paths:
+            raise RehearError(f"{truth.labels[on].name} labels {on}. Say where they are with --{on}.")
+    if "trials" in truth.labels:
+        cases = labelled_cases(truth.labels["trials"], find_cases(trials, tasks, settings, fetch=fetch))
+        exit_if_reward_unclear(cases)
+    if "tasks" in truth.labels:
+        dossiers = labelled_dossiers(truth.labels["tasks"], gather(tasks, trials, settings)[0])
+    return cases, dossiers
+
+
+def _audit(
+    dossiers: Sequence["Dossier"], charge: "AuditCharge", judging: Judging, run: "Run"
+) -> tuple[list["AuditResult"], int]:
+    from judge.runs.auditing import audit_tasks
+
+    judges = [charge.judge(judging.harness, model, run.workshop.settings.prices) for model in judging.chosen_models()]
+    done = list(with_progress(audit_tasks(dossiers, charge, judges, run), len(dossiers), "Auditing", run.budget))
+    left = len(dossiers) - sum(len(of_task) == len(judges) for of_task in done)
+    return [settled.result for of_task in done for settled in of_task], left
