@@ -69,9 +69,10 @@ def build(run: Path, out: Path) -> Build:
 
 
 def time_to_use(report: Path) -> tuple[float, float]:
-    """Medians of five openings, by the page's clock: until the overview is drawn, and until a linked quote is marked."""
+    """Medians of five openings, by the page's clock: until the overview is drawn, and a linked quote marked."""
     seen = """new MutationObserver(() => {
-        if (document.querySelector("canvas[width], mark")) requestAnimationFrame(() => { window.usable ??= performance.now(); });
+        if (document.querySelector("canvas[width], mark"))
+            requestAnimationFrame(() => { window.usable ??= performance.now(); });
     }).observe(document, {childList: true, subtree: true});"""
     with chromium() as browser:
 

@@ -1,8 +1,8 @@
 """Choosing a compact benchmark: hard tasks, spread over domains and sources, that rank systems as the pool does."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -82,6 +82,9 @@ class Selection(BaseModel):
 
 def select_tasks(candidates: Sequence[Candidate], pool: pd.DataFrame, rules: SelectRules) -> Selection:
     """`pool` comes from `observations`, and holds the whole pool: its ranking of systems is the one to preserve."""
+    if not pool["score"].dropna().between(0, 1).all():
+        raise RehearError("The pool has scores outside 0 to 1. Scale them, or write percentages with %.")
+    candidates, pool = _sharing_sources(candidates, pool)
     table = score_matrix(pool, "benchmark", "task")
     columns = {key: at for at, key in enumerate(table.columns)}
     barred = {each: why for each in candidates if (why := _why_barred(each, _key(each) in columns, rules))}
@@ -113,6 +116,18 @@ def select_tasks(candidates: Sequence[Candidate], pool: pd.DataFrame, rules: Sel
         fidelity=fidelity(matrix, lambda rows: [places[at] for at in _pick(eligible, rows, places, rules)], places),
         systems=_costs(pool, chosen),
     )
+
+
+def _sharing_sources(candidates: Sequence[Candidate], pool: pd.DataFrame) -> tuple[list[Candidate], pd.DataFrame]:
+    """An audit without trials names no source, nor need a table. A task's only known source stands in for none."""
+    sources = defaultdict(set)
+    for source, task in {*zip(pool["benchmark"], pool["task"], strict=True), *map(_key, candidates)}:
+        sources[task] |= {source} - {UNNAMED}
+    only = {task: named.pop() for task, named in sources.items() if len(named) == 1}
+    filled = pool["benchmark"].where(
+        pool["benchmark"] != UNNAMED, pool["task"].map(lambda task: only.get(task, UNNAMED))
+    )
+    return [replace(c, source=c.source or only.get(c.task)) for c in candidates], pool.assign(benchmark=filled)
 
 
 def _key(candidate: Candidate) -> tuple[str, str]:

@@ -11,6 +11,7 @@ import tomlkit
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from judge.curation.difficulty import TaskKey, by_task
+from judge.errors import RehearError
 from judge.records.files import BadRecord, read_bytes
 from judge.records.matching import compare
 from judge.records.scores import TrialScore
@@ -80,6 +81,8 @@ def write_timeouts(proposals: Sequence[Proposal], roots: Sequence[Path]) -> None
         for name in {task.name, task.path.name}:
             shelf[name].append(task)
     found = [(each, _meant(each, shelf[each.task])) for each in proposals if each.timeout_sec and each.task in shelf]
+    if not any(each.task in shelf for each in proposals):
+        raise RehearError(f"No task of these trials is under {', '.join(map(str, roots))}. Give --write their folder.")
     claims = Counter(task.path for _, tasks in found for task in tasks)
     for proposal, tasks in found:
         if len(tasks) != 1 or claims[tasks[0].path] > 1:

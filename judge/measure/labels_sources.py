@@ -167,4 +167,5 @@ def _of_review(label: Label, place: str) -> Rating:
         task_digest=label.task_digest,
         is_id=bool(label.trial_id),
         rationale=label.note,
+        picked=not label.sampled,
     )

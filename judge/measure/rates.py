@@ -72,7 +72,7 @@ def _labelled_credit(verdicts: Sequence[CaseResult], labels: Rater) -> dict[str,
     truth = {}
     for heard, rating in (item.ratings for item in join(raters, ["outcome", "work_correct"])):
         outcome = rating.label("outcome", FIXED_LABELS["outcome"]) if rating else None
-        if heard and rating and outcome:
+        if heard and rating and outcome and not rating.picked:
             if (outcome in ("TP", "FP")) != passed[heard.item]:
                 raise RehearError(
                     f"{rating.place} labels '{rating.item}' {outcome}, but the run has it as "
@@ -84,6 +84,11 @@ def _labelled_credit(verdicts: Sequence[CaseResult], labels: Rater) -> dict[str,
                     "Add a work_correct column with yes, no or unknown."
                 )
             truth[heard.item] = credit(outcome, rating.work_correct)
+    if not truth and any(rating.picked for rating in labels.ratings):
+        raise RehearError(
+            f"{labels.name} holds no random sample: the review queue puts overturned trials first, which would bias "
+            "the correction. Label some with `rehear review --sample N`."
+        )
     if not truth:
         raise RehearError(f"{labels.name} gives no trial of this run an outcome. Name trials by trial_id or by name.")
     return truth

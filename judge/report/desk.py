@@ -43,6 +43,14 @@ class Desk:
         # Taken over the whole run: whether one verdict answers a criterion says something about that verdict.
         self._trial_criteria = _names(hearing.criteria for trial in self.docket.trials for hearing in trial.hearings)
         self._task_criteria = _names(hearing.criteria for task in self.docket.tasks for hearing in task.hearings)
+        if reviewer.sample is not None:
+            self._count_earlier_labels_as_sampled()
+
+    def _count_earlier_labels_as_sampled(self) -> None:
+        by_item = self.reviews().by_item
+        for item, _ in self._plan:
+            if (label := self.reviewer.own_label(by_item.get(item.item))) and not label.sampled:
+                self.log.append(label.model_copy(update={"sampled": True}))
 
     def reviews(self) -> Reviews:
         """Read afresh each time, because another reviewer may be at work."""
@@ -65,6 +73,9 @@ class Desk:
     def label(self, key: str, reply: Reply) -> None:
         item = self._item(key)
         result, trial = item.result, item.result if isinstance(item, HeardTrial) else None
+        reviews = self.reviews()
+        earlier = self.reviewer.own_label(reviews.by_item.get(item.item))
+        drawn = self.reviewer.sample is not None and any(planned is item for planned, _ in self._plan)
         self.log.append(
             Label(
                 kind="trial" if trial else "task",
@@ -75,8 +86,8 @@ class Desk:
                 task_digest=result.task_digest,
                 reviewer=self.reviewer.name,
                 senior=self.reviewer.senior,
-                blind=self._is_hidden(item, self.reviews()),
-                sampled=self.reviewer.sample is not None and any(planned is item for planned, _ in self._plan),
+                blind=self._is_hidden(item, reviews),
+                sampled=drawn or bool(earlier and earlier.sampled),
                 note=reply.note.strip(),
                 **label_fields(trial.passed if trial else None, self._questions(item), reply.answers),
             )

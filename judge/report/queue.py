@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from judge.report.docket import Heard, HeardTask
 from judge.runs.folder import key_of
-from judge.runs.reviews import Standing
+from judge.runs.reviews import Label, Standing
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,11 @@ class Reviewer:
     seed: int = 0
 
     def has_labelled(self, standing: Standing | None) -> bool:
+        return self.own_label(standing) is not None
+
+    def own_label(self, standing: Standing | None) -> Label | None:
         reviews = standing.reviews if standing else ()
-        return any(review.reviewer.casefold() == self.name.casefold() for review in reviews)
+        return next((review for review in reviews if review.reviewer.casefold() == self.name.casefold()), None)
 
 
 class QueueEntry(BaseModel):
@@ -92,7 +95,9 @@ def review_state(
     for item, reason in plan:
         standing = standings.get(item.item)
         state = standing.state if standing else "open"
-        if state == "open" and not reviewer.has_labelled(standing):
+        # A sample that passed over what the usual queue has settled would no longer be random.
+        undrawn = reviewer.sample is not None and standing and standing.label and not standing.label.sampled
+        if (state == "open" or undrawn) and not reviewer.has_labelled(standing):
             waiting.append(QueueEntry(key=item.key, reason=reason))
         elif state == "conflict" and reviewer.senior and not reviewer.has_labelled(standing):
             conflicts.append(QueueEntry(key=item.key, reason="Reviewers differ"))

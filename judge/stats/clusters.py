@@ -13,6 +13,20 @@ _MOST_TERMS = 2000
 _LEAST_SIMILARITY = 0.15  # mean cosine within a cluster
 _TOPICS_TO_GENERALISE = 4
 _WORD = re.compile(r"[^\W\d_]{3,}")
+_ENDING = re.compile(r"(?<=\w{3})(ing|ed|es|e|(?<!s)s)$")
+_DOUBLED = re.compile(r"(\w)\1$")
+_TELLING = {
+    "first",
+    "last",
+    "empty",
+    "never",
+    "nothing",
+    "off",
+    "top",
+    "bottom",
+    "twice",
+    "name",
+}  # stop words elsewhere
 
 
 @dataclass(frozen=True)
@@ -33,7 +47,7 @@ def cluster_texts(texts: Sequence[str], topics: Sequence[str]) -> list[Cluster]:
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.preprocessing import normalize
 
-    documents = _telling_words(texts, topics)
+    documents = _telling_words(_words(texts), topics)
     if not any(documents):
         return []
     vectorizer = TfidfVectorizer(analyzer=list, sublinear_tf=True, max_features=_MOST_TERMS)
@@ -56,11 +70,19 @@ def cluster_texts(texts: Sequence[str], topics: Sequence[str]) -> list[Cluster]:
     return sorted((c for c in clusters if len(c.members) > 1), key=lambda cluster: -len(cluster.members))
 
 
-def _telling_words(texts: Sequence[str], topics: Sequence[str]) -> list[list[str]]:
+def _words(texts: Sequence[str]) -> list[list[str]]:
+    """Without idle words, and with drops, dropped and dropping all as the commonest of them."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    idle = ENGLISH_STOP_WORDS | {"agent", "task", "did", "does"}
+    idle = (ENGLISH_STOP_WORDS - _TELLING) | {"agent", "task", "did", "does"}
     documents = [[word for word in _WORD.findall(text.casefold()) if word not in idle] for text in texts]
+    commonest: dict[str, str] = {}
+    uses = Counter(word for words in documents for word in words).most_common()
+    form = {word: commonest.setdefault(_DOUBLED.sub(r"\1", _ENDING.sub("", word)), word) for word, _ in uses}
+    return [[form[word] for word in words] for words in documents]
+
+
+def _telling_words(documents: list[list[str]], topics: Sequence[str]) -> list[list[str]]:
     if len(set(topics)) < _TOPICS_TO_GENERALISE:
         return documents
     uses = {(word, topic) for words, topic in zip(documents, topics, strict=True) for word in words}

@@ -1,11 +1,10 @@
-"""Whether some tasks rank systems as all of them do. A matrix has a row per system, a column per task, NaN for a gap."""
+"""Whether some tasks rank systems as all of them do. Rows are systems, columns are tasks, and NaN is a gap."""
 
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
-from scipy.stats import rankdata
 
 from judge.stats.shares import Floats
 
@@ -31,12 +30,19 @@ def spearman(first: Floats, second: Floats) -> float | None:
     if shared.sum() < MIN_RANKED:
         return None
     # Rounded, so that two sums of the same scores in another order still tie.
-    ranks = rankdata(np.round([first[shared], second[shared]], 10), axis=1)
-    return float(np.corrcoef(ranks)[0, 1]) if np.ptp(ranks, axis=1).all() else None
+    a, b = (_centred_ranks(side[shared].round(10)) for side in (first, second))
+    return float(a @ b / np.sqrt((a @ a) * (b @ b))) if a.any() and b.any() else None
+
+
+def _centred_ranks(values: Floats) -> Floats:
+    """Written out because a suite takes tens of thousands of short rankings, and SciPy's overhead would dominate."""
+    return np.asarray(np.sign(values[:, None] - values).sum(1))
 
 
 def mean_known(matrix: Floats, axis: int) -> Floats:
-    return np.asarray(np.ma.masked_invalid(matrix).mean(axis).filled(np.nan))
+    known = ~np.isnan(matrix)
+    with np.errstate(invalid="ignore"):  # All gaps give a gap, of which np.nanmean would warn.
+        return np.asarray(matrix.sum(axis, where=known) / known.sum(axis))
 
 
 def centred(matrix: Floats) -> Floats:
@@ -52,17 +58,8 @@ def discrimination(matrix: Floats) -> Floats:
 
 
 def telling_tasks(matrix: Floats, most: int) -> list[int]:
-    """Add, one at a time, the task that brings the systems' totals closest in shape to their totals on all tasks."""
-    scores = np.nan_to_num(centred(matrix))
-    target, total = scores.mean(1), np.zeros(len(scores))
-    chosen: list[int] = []
-    for _ in range(min(most, scores.shape[1])):
-        totals = total[:, None] + scores
-        fit = target @ totals / np.maximum(np.linalg.norm(totals, axis=0), 1e-12)
-        fit[chosen] = -np.inf
-        chosen.append(int(fit.argmax()))
-        total = totals[:, chosen[-1]]
-    return chosen
+    """Best first. Fitting tasks one by one to the known systems' totals does worse on held-out ones: it fits noise."""
+    return [int(at) for at in np.argsort(-discrimination(matrix), kind="stable")[:most]]
 
 
 def halves(systems: int) -> list[tuple[Indices, Indices]]:

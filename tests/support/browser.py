@@ -39,7 +39,7 @@ def click_mark(page, chart, series, at):
     point = canvas.evaluate(
         """(canvas, [series, at]) => {
             const chart = Chart.getChart(canvas);
-            const set = typeof series === "number" ? series : chart.data.datasets.findIndex((each) => each.label === series);
+            const set = chart.data.datasets.findIndex((each, at) => series === at || series === each.label);
             return chart.getDatasetMeta(set).data[at].getCenterPoint();
         }""",
         [series, at],

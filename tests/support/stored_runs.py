@@ -103,7 +103,7 @@ class StoredRun:
 
 
 def mixed_run(root):
-    """Two tasks under three systems, with every outcome. The false pass `cheat` has its shortcut deep in a long trial."""
+    """Two tasks under three systems, with every outcome. The false pass `cheat` hides deep in a long trial."""
     run = StoredRun(root)
     filler = [bash_step(f"cat /app/part{n}.txt", f"line of part {n}\n" * 30) for n in range(60)]
     run.add(

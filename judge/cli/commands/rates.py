@@ -44,7 +44,7 @@ def command(
     if rater:
         used = sum(system.labelled for system in systems)
         if unused := len({rating.item for rating in rater.ratings}) - used:
-            warn(f"Not used from {labels}: {count(unused, 'item')} with no outcome or not in this run.")
+            warn(f"Not used from {labels}: {count(unused, 'item')} with no outcome, not in this run or not sampled.")
         if few := sum(system.labelled < MIN_LABELLED for system in systems):
             warn(f"No corrected rate for {count(few, 'system')} with fewer than {MIN_LABELLED} labelled trials.")
 
