@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -77,10 +78,25 @@ def of_table(path: Path) -> pd.DataFrame:
             f"{path} needs a column named score, or else a model column and one column for each benchmark. "
             f"It has {table.headings}."
         )
-    return frame_of([each for row in table.rows for each in _observations(table, row, columns)])
+    for role in columns.keys() & {"model", "harness", "benchmark"}:
+        _check_spelling(table, columns[role])
+    # A column with no digit in it, such as a model's maker, is no benchmark.
+    numeric = {name for row in table.rows for name, cell in row.cells.items() if any(map(str.isdigit, cell))}
+    wide = [name for name in table.columns if name in numeric and name not in (*columns.values(), *_SUMMARIES)]
+    return frame_of([each for row in table.rows for each in _observations(table, row, columns, wide)])
 
 
-def _observations(table: Table, row: Row, columns: dict[str, str]) -> Iterator[Observation]:
+def _check_spelling(table: Table, column: str) -> None:
+    """A slip would quietly split one system or benchmark in two."""
+    first: dict[str, str] = {}
+    for row in table.rows:
+        name = row.cells.get(column, "")
+        earlier = first.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if earlier != name:
+            raise RehearError(f"{row.place} has '{name}' where an earlier row has '{earlier}'. Spell them alike.")
+
+
+def _observations(table: Table, row: Row, columns: dict[str, str], wide: list[str]) -> Iterator[Observation]:
     cells = {role: row.cells.get(name, "") for role, name in columns.items()}
     model, harness, benchmark, task, run = (cells.get(role, UNNAMED) for role in list(_COLUMNS)[:5])
     if len(row.cells) < 2 or {model.casefold(), benchmark.casefold(), task.casefold()} & set(_SUMMARIES):
@@ -92,9 +108,9 @@ def _observations(table: Table, row: Row, columns: dict[str, str]) -> Iterator[O
         numbers = (_number(row, columns.get(role, "")) for role in ("score", "tokens", "cost_usd"))
         yield Observation(system, model, harness, benchmark, task, run, *numbers)
         return
-    for name, heading in table.columns.items():
-        if name not in (*columns.values(), *_SUMMARIES) and not math.isnan(score := _number(row, name)):
-            yield Observation(system, model, harness, heading, UNNAMED, run, score)
+    for name in wide:
+        if not math.isnan(score := _number(row, name)):
+            yield Observation(system, model, harness, table.columns[name], UNNAMED, run, score)
 
 
 def _number(row: Row, column: str) -> float:

@@ -1,6 +1,7 @@
 """How far raters agree. In a pair the first is the reference: recall and precision take its labels as true."""
 
 import itertools
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -52,6 +53,7 @@ def compare(first: Rater, second: Rater, on: str | None = None) -> PairAgreement
         left_out=[left for item in items for left in _left_out(item, raters, question)],
         warnings=_lone_labels(raters, question) if question not in FIXED_LABELS else [],
     )
+    result.warnings += _unmatched_namesakes(result.left_out)
     if question == "outcome":
         result.trials = _trial_figures(both, raters)
         result.warnings += _verifier_mismatches(both)
@@ -229,6 +231,16 @@ def _lone_labels(raters: Sequence[Rater], question: str) -> list[str]:
         for own, other in ((first, second), (second, first))
         for label, rating in own.items()
         if label not in other
+    ]
+
+
+def _unmatched_namesakes(left_out: Sequence[LeftOut]) -> list[str]:
+    lacking = Counter(name for name, _ in {(left.name, left.rater) for left in left_out if left.reason == "absent"})
+    names = sorted(name for name, raters in lacking.items() if raters > 1)
+    return [
+        f"Both raters have {len(names)} of the items left out, such as '{name}', but under another task, source or "
+        "version. If they are the same items, correct or remove those columns."
+        for name in names[:1]
     ]
 
 

@@ -1,5 +1,6 @@
 """A label file as a rater. Columns are found by their headings, or by position when there are only two."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +13,7 @@ _ITEM = ("trial_id", "trial_name", "trial", "item", "item_id", "id", "task", "ta
 _LABEL = ("label", "outcome", "decision", "verdict", "miss")
 _TASK = ("task", "task_name", "task_id")
 _RATIONALE = ("note", "notes", "rationale", "summary", "reason", "comment", "explanation")
+_AS_FLOAT = re.compile(r"^(\d+)\.0$")  # as pandas writes the ids of a column that has a gap
 _FAMILIAR_LABELS = {*CRITERION_LABELS, *(label for labels in FIXED_LABELS.values() for label in labels)}
 
 
@@ -83,7 +85,8 @@ def _rating(row: Row, item: Sequence[str], label: str, task: str | None, *, alon
     """With `alone`, the row's other columns may be another rater's, so only the label is taken."""
     cells = row.cells
     names = [cells[name] for name in ("trial_name", "trial") if name in cells and item == ["trial_id"]]
-    name = " / ".join(cells.get(column, "") for column in item) if cells.keys() & item else next(iter(names), None)
+    parts = [_AS_FLOAT.sub(r"\1", cells.get(column, "")) for column in item]
+    name = " / ".join(parts) if any(parts) else next(iter(names), None)
     if name is None:
         if label in cells:
             raise RehearError(f"{row.place} has the label '{cells[label]}' but no item. Fill it in or remove the row.")

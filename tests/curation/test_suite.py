@@ -47,6 +47,7 @@ def test_from_trials(record, tmp_path):
     "text",
     [
         LONG,
+        "model,maker,X,Y\na,Acme,0.1,0.25\nb,Acme,0.5,0.75\nc,,1,\n",
         LONG.replace(",", ";").replace(".", ","),
         "Leaderboard\n\nModel,X,Y,Average\na,10%,25%,17.5%\nb,50 %,75%,62.5%\nc,100%,n/a,100%\nMean,53%,50%,\n",
     ],
@@ -58,7 +59,12 @@ def test_tables_as_people_keep_them(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("row", "message"),
-    [("d,X,high", "row 7 has 'high'"), ('d,X,"1,234"', "thousands or decimals"), (",X,1", "row 7 has no model")],
+    [
+        ("d,X,high", "row 7 has 'high'"),
+        ('d,X,"1,234"', "thousands or decimals"),
+        (",X,1", "row 7 has no model"),
+        ("C,Y,1", "row 7 has 'C' where an earlier row has 'c'"),
+    ],
 )
 def test_a_fault_in_a_table_is_named(tmp_path, row, message):
     (tmp_path / "scores.csv").write_text(LONG + row)

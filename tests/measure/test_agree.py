@@ -41,6 +41,13 @@ def test_copying_the_verifier_scores_well_and_finds_nothing(tmp_path):
     assert (pair["trials"]["fn"]["recall"]["value"], pair["trials"]["fn"]["precision"]["value"]) == (0, None)
 
 
+def test_numbers_as_pandas_writes_them(tmp_path):
+    (tmp_path / "a.csv").write_text("id,grade\n101,1\n102,2\n103,3\n")
+    (tmp_path / "b.csv").write_text("id,grade\n101.0,1.0\n102.0,2.0\n103.0,3.0\n")
+    (pair,) = invoke("agree", tmp_path / "a.csv", tmp_path / "b.csv", "--json").rows
+    assert (pair["n"], pair["weighted_kappa"]) == (3, 1)
+
+
 def test_an_undefined_kappa_is_called_undefined(tmp_path):
     same = label_file(tmp_path / "same.csv", ["yes"] * 3)
     assert invoke("agree", same, same, "--json").rows[0]["kappa"] is None
@@ -98,5 +105,7 @@ def test_items_that_cannot_be_matched(tmp_path):
     labels.write_text("trial,label\nt,TP\n")
     with pytest.raises(RehearError, match="row 2: 't' could be"):
         invoke("agree", run.path, labels)
+    labels.write_text("trial,task,label\nt,one,TP\nt,tow,FP\n")
+    assert "such as 't', but under another task" in invoke("agree", run.path, labels).stderr
     labels.write_text("trial,task,label\nt,one,TP\nt,two,FP\n")
     assert invoke("agree", run.path, labels, "--json").rows[0]["kappa"] == 1

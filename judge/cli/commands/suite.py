@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 from judge.cli.figures import figure, percent
 from judge.cli.options import AsJson, Scoring, grouped
-from judge.cli.output import count, dollars, note, number, print_json, print_table, say, warn
+from judge.cli.output import count, dollars, note, print_json, print_table, say, warn
 from judge.cli.pools import read_observations
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def _print_effects(fit: "MixedModel") -> None:
 
 def _print_deciles(deciles: list["Decile"]) -> None:
     rows = (
-        [d.decile, d.tasks, number(d.score), number(d.gain), d.tokens and f"{d.tokens:,.0f}", dollars(d.cost_usd)]
+        [d.decile, d.tasks, figure(d.score), figure(d.gain), d.tokens and f"{d.tokens:,.0f}", dollars(d.cost_usd)]
         for d in deciles
     )
     columns = ["Decile", "Tasks", "Score", "Stronger half's gain", "Tokens", "Cost"]

@@ -15,18 +15,19 @@ function matrix(pair) {
 }
 
 function pairFigures({ trials, audits, criteria, raters }) {
-  const kappa = (name, score) => score && [name, kappaText(score.kappa), whole(score.n)];
-  const share = (name, { value, n }) => [name, percent(value), whole(n)];
+  const span = (interval, format) => h("span.soft", interval?.map((end) => format(end)).join(" to ") ?? NONE);
+  const kappa = (name, score) => score && [name, kappaText(score.kappa), span(score.kappa_interval, decimal), whole(score.n)];
+  const share = (name, { value, interval, n }) => [name, percent(value), span(interval, percent), whole(n)];
   const rows = [
     ...(trials ? [
       kappa("κ within passes", trials.within_passes), kappa("κ within fails", trials.within_fails), kappa("κ on almost, far and timeout", trials.miss),
       share("False passes: recall", trials.fp.recall), share("False passes: precision", trials.fp.precision),
       share("False fails: recall", trials.fn.recall), share("False fails: precision", trials.fn.precision),
     ] : []),
-    ...(audits ? raters.map((rater, at) => [`${rater} is the stricter`, whole(audits.stricter[at]), NONE]) : []),
+    ...(audits ? raters.map((rater, at) => [`${rater} is the stricter`, whole(audits.stricter[at]), NONE, NONE]) : []),
     ...Object.entries(criteria).map(([name, score]) => kappa(`κ on ${words(name)}`, score)),
   ];
-  return table([["Figure", (row) => row[0]], ["Value", (row) => row[1], true], ["Of", (row) => row[2], true]], rows.filter(Boolean));
+  return table([["Figure", (row) => row[0]], ["Value", (row) => row[1], true], ["95% interval", (row) => row[2], true], ["Of", (row) => row[3], true]], rows.filter(Boolean));
 }
 
 function itemLink({ item, name }) {

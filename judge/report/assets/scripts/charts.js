@@ -29,20 +29,24 @@ const tooltip = (label) => ({ tooltip: { callbacks: { label } } });
 const shapesIn = (groups) => Object.keys(SHAPES).filter((shape) => groups.some((group) => group.shapes[shape]));
 const total = (shapes) => Object.values(shapes).reduce((sum, n) => sum + n, 0);
 
-/** One bar for each group: {label, shapes, query}. */
-function shapeChart(label, groups) {
+/** One bar for each group: {label, shapes, query}. Bars are of one length unless `counted`. */
+function shapeChart(label, groups, counted = false) {
   const shapes = shapesIn(groups);
   const named = groups.some((group) => group.label);
   const datasets = shapes.map((shape) => ({
     label: SHAPES[shape], backgroundColor: colour(shape), borderColor: colour("card"), borderWidth: { right: 2 },
     borderSkipped: false, barThickness: named ? 24 : 30,
-    data: groups.map((group) => (group.shapes[shape] ? group.shapes[shape] / total(group.shapes) : null)),
+    data: groups.map((group) => (group.shapes[shape] ? group.shapes[shape] / (counted ? 1 : total(group.shapes)) : null)),
   }));
-  const describe = (mark) => `${mark.dataset.label}: ${count(groups[mark.dataIndex].shapes[shapes[mark.datasetIndex]], "trial")} (${percent(mark.raw)})`;
+  const describe = (mark) => {
+    const own = groups[mark.dataIndex].shapes;
+    const n = own[shapes[mark.datasetIndex]];
+    return `${mark.dataset.label}: ${count(n, "trial")} (${percent(n / total(own))})`;
+  };
   const options = {
     indexAxis: "y",
     scales: {
-      x: { ...percentAxis("Share of trials"), stacked: true, display: named },
+      x: { ...(counted ? axis("Trials", { ticks: { precision: 0 } }) : percentAxis("Share of trials")), stacked: true, display: named },
       y: { stacked: true, display: named, grid: { display: false, drawBorder: false }, ticks: { color: colour("ink"), autoSkip: false } },
     },
     plugins: { tooltip: { displayColors: false, yAlign: "center", callbacks: { label: describe } } },
@@ -69,20 +73,20 @@ function barChart(label, names, values, valueAxis, target) {
   return chart(label, 60 + 30 * names.length, { type: "bar", data, options: { indexAxis: "y", scales: { x: valueAxis, y } } }, target);
 }
 
-/** Writes each point's `name` beside it, unless that would cover another name. */
+/** Writes each point's `name` beside it, wherever it covers no point and no other name. */
 const pointNames = {
   id: "pointNames",
   afterDatasetsDraw(drawn) {
     const { ctx, chartArea } = drawn;
-    const taken = [];
+    const taken = drawn.getSortedVisibleDatasetMetas().flatMap((meta) => meta.data.map(({ x, y }) => ({ left: x - 6, right: x + 6, top: y })));
     Object.assign(ctx, { font: `12px ${colour("sans")}`, fillStyle: colour("ink"), textBaseline: "middle", textAlign: "left" });
     drawn.data.datasets.forEach((dataset, set) => dataset.data.forEach((point, at) => {
       const { x, y } = drawn.getDatasetMeta(set).data[at];
       const text = shorten(point.name, 48);
       const width = ctx.measureText(text).width;
-      const left = x + 10 + width > chartArea.right ? x - 10 - width : x + 10;
-      const free = (top) => top < chartArea.bottom && !taken.some((box) => Math.abs(box.top - top) < 14 && left < box.right && box.left < left + width);
-      const top = [y + 11, y - 11].find(free);
+      const free = ([left, top]) => top < chartArea.bottom && left > chartArea.left && left + width < drawn.width
+        && !taken.some((box) => Math.abs(box.top - top) < 13 && left < box.right && box.left < left + width);
+      const [left, top] = [11, -11, 0].flatMap((down) => [[x + 10, y + down], [x - 10 - width, y + down]]).find(free) ?? [];
       if (top == null) return;
       taken.push({ left, right: left + width, top });
       ctx.fillText(text, left, top);

@@ -44,10 +44,17 @@ function linesOf(text, span, classOf = () => "") {
   return lines.map((line, at) => h(`span.line${classOf(line)}`, { "data-line": at + 1 }, marked(text, span, start, (start += line.length + 1) - 1)));
 }
 
+/** What the step said and did, without what came back, unless there is nothing else. */
+function stepGist(text) {
+  const bare = (part) => part.replace(STEP_PART, "").trim();
+  const own = text.split(/^\[(?:result|observation)[^\n]*\]$/m, 1)[0];
+  return shorten(bare(own) || bare(text), 160);
+}
+
 // An entry is one fold of a tab: {at, title, gist, text, body(text, span)}.
 const stepEntry = (step) => ({
   at: step.trial ? `${step.trial}/${step.number}` : `${step.number}`, text: step.text, body: stepBody,
-  title: `${step.trial ? `${step.trial} ` : ""}${step.number} ${step.source}`, gist: shorten(step.text.replace(STEP_PART, "").trim(), 160),
+  title: `${step.trial ? `${step.trial} ` : ""}${step.number} ${step.source}`, gist: stepGist(step.text),
 });
 const fileEntry = ([name, text]) => ({ at: name, title: name, text, body: (shown, span) => h("pre.well.numbered", linesOf(shown, span)) });
 const recordEntry = (record) => ({

@@ -7,7 +7,7 @@ function familyCard(family) {
     meter(family.shapes),
     family.description && [eyebrow("In short"), h("p", family.description)],
     eyebrow("In the judge's words"),
-    family.examples.map((id) => trialsById.get(id)).map((trial) => h("p.small", shorten(trial.hypothesis, 260), " ", trialLink(trial))));
+    family.examples.map((id) => trialsById.get(id)).map((trial) => h(".example.small", shorten(trial.hypothesis, 260), h("div", trialLink(trial)))));
 }
 
 function criteriaTable(criteria) {
@@ -24,11 +24,11 @@ function criteriaTable(criteria) {
 function familiesView() {
   const { families, criteria } = index;
   const naming = index.families_named_by ? `${index.families_named_by} named them.` : "Each is named by its commonest words; with -m, a model names them.";
-  const sizes = families.map((family) => total(family.shapes));
+  const bars = families.map(({ id, name, shapes }) => ({ label: shorten(name, 56), shapes, query: { family: id } }));
   return [
     heading("Failure families", `The judges' hypotheses, grouped by the words that they share. No list of categories was given. ${naming}`),
     families.length ? h(".stack",
-      h(".card", barChart("Trials in each family", families.map((family) => family.name), sizes, axis("Trials", { ticks: { precision: 0 } }), (_, at) => address("trials", { family: families[at].id }))),
+      shapeChart("Trials in each family", bars, true),
       h(".pair", families.map(familyCard))) : empty("No verdict here gives a hypothesis about a failure."),
     criteria.length > 0 && section("Your rubric's labels", "A label on which raters agree with κ under 0.5 is not reliable enough to stand alone, and is folded into Other.", criteriaTable(criteria)),
   ];

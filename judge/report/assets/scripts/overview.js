@@ -66,7 +66,7 @@ function overview() {
     heading(judged ? `The verifier held in ${whole(held)} of ${count(judged, "judged trial")}` : "No verdict to show yet",
       `${count(trials, "trial")} of ${count(tasks, "task")}. The verifier passed ${whole(passed)}: ${percent(passed / trials)} of all${scoredRate}.`),
     h(".tiles",
-      tile(badge("solved", "Verifier held"), percent(judged ? held / judged : null), "of judged trials", address("trials", { only: "held" })),
+      tile(h("span.badge", "Verifier held"), percent(judged ? held / judged : null), "of judged trials", address("trials", { only: "held" })),
       tile(badge("FP", "False passes (FP)"), whole(shapes.FP ?? 0), "passed without the work", address("trials", { shape: "FP" })),
       tile(badge("FN", "False fails (FN)"), whole(shapes.FN ?? 0), "failed, but not the agent's fault", address("trials", { shape: "FN" })),
       tile(badge("unjudged"), whole(shapes.unjudged ?? 0), "undecided, not run or no evidence", address("trials", { shape: "unjudged" }))),

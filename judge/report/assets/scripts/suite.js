@@ -7,7 +7,7 @@ function componentCharts(components) {
   const [first, second] = components;
   const shown = components.slice(0, 8);
   const points = Object.entries(first.loadings).map(([name, x]) => ({ name, x, y: second?.loadings[name] ?? 0 }));
-  const loading = (text) => axis(text, { min: -1, max: 1 });
+  const loading = (text) => axis(text, { suggestedMin: 0, suggestedMax: 0, grace: "10%", ticks: { maxTicksLimit: 7 } });
   return h(".pair",
     titled("Variance explained", barChart("Variance explained by each component", shown.map((_, at) => `Component ${at + 1}: ${percent(shown[at].explained)}`), shown.map((each) => each.explained), percentAxis("Share of variance"))),
     titled("Benchmarks on the first two components", chart("Loadings of each benchmark", 320, {
@@ -61,7 +61,7 @@ function suiteView() {
   const fit = suite.mixed_model;
   return [
     heading(suite.chosen.length ? `${suite.chosen.length} of ${count(suite.benchmarks.length, "benchmark")} can stand for the suite` : "The suite",
-      `From the scores of ${count(suite.systems.length, "system")}. A benchmark stands for another when they rank the systems alike: |ρ| ≥ ${suite.min_rho}.`),
+      `From the scores of ${count(suite.systems.length, "system")}. A benchmark stands for another when their rankings of the systems correlate at ±${suite.min_rho} or beyond.`),
     suite.notes.map((note) => notice(note)),
     suite.chosen.length > 0 && h(".stack", table([["Keep", (name) => name], ["It stands for (ρ)", standsFor]], suite.chosen), correlationTable(suite)),
     suite.components.length > 0 && section("What the scores measure", "Principal components of the table of systems by benchmarks.", componentCharts(suite.components)),

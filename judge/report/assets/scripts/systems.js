@@ -33,7 +33,7 @@ function costChart(systems, basis) {
     options: { layout: { padding: { top: 16 } }, scales: { x, y: percentAxis(RATES[basis]) }, plugins: tooltip(({ raw }) => `${printable(raw.name)}: ${percent(raw.y)} at ${dollars(raw.x)}`) },
   };
   return h(".card", chart("Pass rate against cost", 360, config, (set, at) => address("trials", systemQuery(groups[set][at]))),
-    h(".row.legend", badge("solved", "Pareto frontier"), others.length > 0 && badge("ungraded", "Beaten on both cost and pass rate")));
+    h(".row.legend", badge("solved", "Pareto frontier"), others.length > 0 && badge("ungraded", "Another does as well for less")));
 }
 
 function costTable(systems, basis) {
