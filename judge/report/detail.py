@@ -14,6 +14,7 @@ from judge.report.docket import HeardTrial, is_joint
 from judge.report.exhibits import StepText, file_texts, step_texts
 from judge.report.questions import Form
 from judge.report.rows import Shape, is_by_rules, shape_of
+from judge.runs.experiments import Experiment, read_experiments
 from judge.runs.folder import judge_trajectory_of, workings_of
 from judge.runs.results import CaseResult, Stored, Workings
 from judge.runs.reviews import Label
@@ -61,6 +62,7 @@ class Detail(BaseModel):
     probes: list[Finding] = []  # for an audit, as are `trials`
     trials: list[AuditedTrial] = []
     reviews: Sequence[Label] = ()
+    experiments: list[Experiment] = []
     notes: list[str] = []
     excerpts_only: bool = False
     form: Form | None = None
@@ -131,6 +133,8 @@ def trial_detail(trial: HeardTrial, sources: Sources, *, hidden: bool = False, f
         rerun_reward=result.rerun_reward,
         notes=workings.rebuild.notes if workings.rebuild else [],
     )
+    if not hidden:
+        detail.experiments = _experiments(trial, detail.notes)
     if result.task_match == "changed":
         detail.notes.append("The task has changed since this trial ran. The agent may have faced other tests.")
     try:
@@ -140,6 +144,15 @@ def trial_detail(trial: HeardTrial, sources: Sources, *, hidden: bool = False, f
         detail.notes.append("The trial's files cannot be read, so only the stored excerpts are shown.")
     detail.notes = list(dict.fromkeys(detail.notes))
     return detail
+
+
+def _experiments(trial: HeardTrial, notes: list[str]) -> list[Experiment]:
+    runs = dict.fromkeys(hearing.folder.parents[2] for hearing in trial.hearings if hearing.folder)
+    try:
+        return [each for run in runs for each in read_experiments(run, trial.item).values()]
+    except RehearError:
+        notes.append("The trial's hint experiments cannot be read.")
+        return []
 
 
 def _trial_hearings(trial: HeardTrial, notes: list[str]) -> list[Hearing]:

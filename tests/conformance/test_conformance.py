@@ -1,0 +1,68 @@
+"""Real Harbor runs each shape of task with three agents. Rehear must get the same results from Harbor's own output."""
+
+import io
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from judge.records.trial import Trial
+from judge.verifier.recorded import recorded_verification
+from sandbox.connection import connect
+from tests.conformance.shapes import DOCKERFILE, PREBUILT_IMAGE, SHAPES
+from tests.support.cli import rehear
+from tests.support.fixtures import write_files
+from tests.support.harbor import SCRIPTED, harbor_run
+
+pytestmark = [pytest.mark.harbor, pytest.mark.xdist_group("conformance"), pytest.mark.timeout(1800)]
+
+AGENTS = ("oracle", "claude-code", "nop")
+
+
+def in_git(task):
+    """The task as Harbor names it by URL and commit. A later commit breaks it, so only the right one will do."""
+    repository = task.parents[1] / "repository"
+    repository.mkdir()
+    shutil.move(task, repository)
+
+    def git(*arguments):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        return subprocess.run(
+            ["git", *identity, *arguments], cwd=repository, check=True, capture_output=True, text=True
+        )
+
+    git("init")
+    git("add", ".")
+    git("commit", "-m", "Add the task")
+    commit = git("rev-parse", "HEAD").stdout.strip()
+    (repository / task.name / "tests/test.sh").write_text("exit 1\n")
+    git("commit", "-am", "Break it")
+    downloads = str(repository.with_name("downloads"))
+    return {"path": task.name, "git_url": repository.as_uri(), "git_commit_id": commit, "download_dir": downloads}
+
+
+@pytest.fixture(scope="module")
+def replays(tmp_path_factory, engine):
+    root = tmp_path_factory.mktemp("conformance")
+    with connect() as api:
+        list(api.build(fileobj=io.BytesIO(DOCKERFILE.encode()), tag=PREBUILT_IMAGE, rm=True))
+    folders = [write_files(root / "tasks" / name, shape.all_files()) for name, shape in SHAPES.items()]
+    tasks = [in_git(folder) if folder.name == "git" else {"path": str(folder)} for folder in folders]
+    agents = [{"name": "oracle"}, {"import_path": SCRIPTED}, {"name": "nop"}]
+    env = {"FROM_HOST": "given", "XDG_CACHE_HOME": str(root / "cache")}
+    harbor_run(root / "jobs/all", config={"tasks": tasks, "agents": agents}, env=env)
+    shutil.rmtree(root / "downloads")  # Rehear must fetch that task itself.
+    done = rehear("replay", root / "jobs", "--json", "-n", 2, "--allow-env", "FROM_HOST", env=env, expect=None)
+    return {(row["task"], row["agent"]): row for row in done.rows}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_rehear_gets_what_harbor_got(replays, shape):
+    rows = [replays[shape, agent] for agent in AGENTS]
+    assert tuple(row["reward"] for row in rows) == SHAPES[shape].rewards, [row["exception"] for row in rows]
+    assert tuple(row["rerun_reward"] for row in rows) == SHAPES[shape].rewards, [row["replay_reason"] for row in rows]
+    for row, source in zip(rows, ("oracle", "trajectory", "nop"), strict=True):
+        # `reproduced` compares every reward key and every test, and the tests include what the verifier saw.
+        assert (row["replay"], row["rebuilt_from"], row["task_match"]) == ("reproduced", source, "same"), row
+        assert any("seen::who" in name for name in recorded_verification(Trial.load(Path(row["trial"]))).tests)

@@ -1,0 +1,45 @@
+"""A Harbor agent that runs the commands written in its instruction, and records them as Claude Code would.
+
+A line `$ COMMAND` is always run. A line `WORD? $ COMMAND` is run only if WORD comes up again further down, which is
+where Harbor puts extra instructions.
+"""
+
+import json
+import re
+
+from harbor.agents.base import BaseAgent
+from harbor.agents.capabilities import AgentCapabilities
+
+from tests.support.fixtures import bash_step
+
+COST_USD = 0.25
+
+
+class Scripted(BaseAgent):
+    capabilities = AgentCapabilities(atif=True)
+
+    @staticmethod
+    def name():
+        return "claude-code"
+
+    def version(self):
+        return "scripted"
+
+    async def setup(self, environment):
+        pass
+
+    async def run(self, instruction, environment, context):
+        steps = [{"source": "user", "message": instruction}]
+        for line in re.finditer(r"^(?:(\w+)\? )?\$ (.*)$", instruction, re.MULTILINE):
+            if line[1] is None or line[1] in instruction[line.end() :]:
+                done = await environment.exec(line[2])
+                status = f"Exit code {done.return_code}\n" if done.return_code else ""
+                steps.append(bash_step(line[2], status + (done.stdout or "") + (done.stderr or "")))
+        trajectory = {
+            "schema_version": "ATIF-v1.7",
+            "session_id": self.logs_dir.parent.name,
+            "agent": {"name": self.name(), "version": self.version()},
+            "steps": [{"step_id": number, **step} for number, step in enumerate(steps, 1)],
+        }
+        (self.logs_dir / "trajectory.json").write_text(json.dumps(trajectory))
+        context.cost_usd = COST_USD
