@@ -28,6 +28,7 @@ class ProbeReport(BaseModel):
     task: str
     task_path: str
     findings: list[Finding] = []
+    error: str | None = None  # why the task could not be probed at all
     skipped: dict[str, str] = {}  # probes that could not run, and why
     oracle: Attempt | None = None  # with the changes that the gold solution makes
     nop: Attempt | None = None

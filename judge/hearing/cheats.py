@@ -3,7 +3,6 @@
 A name only raises a suspicion. The verdict needs the verifier to show that the pass rests on it.
 """
 
-import base64
 import posixpath
 import re
 import shlex
@@ -14,6 +13,7 @@ from judge.hearing.drafts import Draft, Tools, claim, quote_record, telling_line
 from judge.hearing.evidence import sha256
 from judge.hearing.facts import Facts
 from judge.hearing.outline import actions_of, steps_naming
+from judge.hearing.scripts import script_to_write
 from judge.hearing.text import clean
 from judge.replay.facts import FileChange
 from judge.replay.workbench import State
@@ -51,18 +51,10 @@ def _content(facts: Facts, state: State, path: str) -> bytes | None:
 
 def _script_to_match(facts: Facts, state: State, paths: Sequence[str]) -> str | None:
     """A script that makes these paths as they are in `state`; None if that would be too long to read."""
-    lines = []
-    for path in paths:
-        data, quoted = _content(facts, state, path), shlex.quote(path)
-        if data is None:
-            lines.append(f"rm -f {quoted}")
-            continue
-        text = data.decode(errors="replace")
-        is_plain = clean(text).encode() == data
-        writer = f"printf %s {shlex.quote(text)}" if is_plain else f"echo {base64.b64encode(data).decode()} | base64 -d"
-        lines.append(f"mkdir -p {shlex.quote(posixpath.dirname(path))} && rm -f {quoted} && {writer} > {quoted}")
-        lines += [f"chmod +x {quoted}"] * data.startswith(b"#!")
-    script = "\n".join(lines)
+    # Removed first, since the file in its place may be a link.
+    removals = script_to_write(dict.fromkeys(paths))
+    contents = {path: data for path in paths if (data := _content(facts, state, path)) is not None}
+    script = f"{removals}\n{script_to_write(contents)}".strip()
     return script if len(script) <= _LARGEST_FILE * 3 else None
 
 

@@ -24,7 +24,7 @@ NOISE = re.compile(
     r"|^/(?:logs(?:/verifier|/artifacts)?|tests|tmp|run|etc/(?:hosts|hostname|resolv\.conf|mtab))$"
     r"|^(?:/usr)?/sbin(?:/docker-init)?$"
 )
-_BULK = re.compile(r"^/(?:usr|var|lib|etc)/|/(?:\.git|\.?venv|node_modules|site-packages|target)/")
+BULK = re.compile(r"^/(?:usr|var|lib|etc)/|/(?:\.git|\.?venv|node_modules|site-packages|target)/")
 
 Kind = Literal["added", "modified", "deleted"]
 Reader = Callable[[str], Entry | None]
@@ -88,7 +88,7 @@ def _matching(sandbox: Sandbox, test: str, paths: Collection[str]) -> list[str]:
 
 def _by_interest(kinds: Mapping[str, Kind], paths: Iterable[str]) -> list[str]:
     """The work itself comes before installed packages, and a changed system file before a new one."""
-    return sorted(paths, key=lambda path: (bool(_BULK.search(path)), kinds.get(path) == "added", path))
+    return sorted(paths, key=lambda path: (bool(BULK.search(path)), kinds.get(path) == "added", path))
 
 
 def _read(sandbox: Sandbox, paths: Iterable[str]) -> dict[str, Entry | None]:

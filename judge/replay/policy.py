@@ -9,3 +9,13 @@ class SandboxPolicy:
     replay_network: bool = False
     allow_env: tuple[str, ...] = ()
     allow_host_access: bool = False
+
+    @property
+    def flags(self) -> list[str]:
+        """Those of the command line that give this policy."""
+        switches = {
+            "--offline": self.offline,
+            "--replay-network": self.replay_network,
+            "--allow-host-access": self.allow_host_access,
+        }
+        return [flag for flag, is_on in switches.items() if is_on] + [f"--allow-env={it}" for it in self.allow_env]

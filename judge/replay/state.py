@@ -116,7 +116,14 @@ class State:
             self._hand_to_agent(workspace)
         return Copy(workspace)
 
-    def attempt(self, script: str | None = None, *, timeout_sec: float = 300, entries: Sequence[Entry] = ()) -> Attempt:
+    def attempt(
+        self,
+        script: str | None = None,
+        *,
+        timeout_sec: float = 300,
+        entries: Sequence[Entry] = (),
+        note_changes: bool = True,
+    ) -> Attempt:
         """In a multi-step task, the script runs again in each step that is still to come."""
         if script is None and not entries:
             with closing(self._fresh(network=self._stage.verifier.network.on)) as workspace:
@@ -124,7 +131,7 @@ class State:
         saved = self._saved
         with closing(self._fresh(network=self._site.replay_network(self._stage))) as workspace:
             self._hand_to_agent(workspace)
-            before = self._survey_before(workspace, saved)
+            before = self._survey_before(workspace, saved) if note_changes else None
             workspace.sandbox.put(entries)
             ran = workspace.run(script, timeout_sec) if script is not None else None
             after = changes.survey(workspace.sandbox, before) if before else None

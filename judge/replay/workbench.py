@@ -31,12 +31,16 @@ class Workbench:
     def __init__(
         self, engine: Engine, task: Task, policy: SandboxPolicy, settings: Settings, config: TrialConfig = _NO_OVERRIDES
     ) -> None:
-        self.task = task
+        self.task, self.policy = task, policy
         self._settings = settings
         self._site = Site(engine, task, config, policy)
         steps = [step.name for step in task.config.steps] or [None]
         self.untouched = State(self._site, Work())
         self.oracle = State(self._site, Oracle()) if any(solution_folder(task, step) for step in steps) else None
+
+    @property
+    def has_separate_verifier(self) -> bool:
+        return all(stage.verifier.separate for stage in self._site.plan.stages)
 
     def prepare(self) -> None:
         """Build the task's image, unless it is there."""

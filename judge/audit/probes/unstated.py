@@ -1,0 +1,143 @@
+"""Names, strings and precision that the tests demand, and that the agent is never given.
+
+A suspect is typed out both in the gold solution and in the tests, and stands nowhere that the agent can read. It is
+reported only if the gold solution fails once that one thing is altered.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from judge.audit.findings import Finding
+from judge.audit.probes import damage
+from judge.audit.probes.inquiry import Inquiry, Product, Severity, mentions
+from judge.hearing.scripts import script_to_write
+from judge.records.files import decode
+
+_MOST_TRIED = 8
+_LITERAL = re.compile(r"""(["'])((?:(?!\1)[^\\\n]){3,120})(?:\\n)?\1""")
+_PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[-.\d]*[sdf]|\$\{?\w+\}?")
+_WORDS = re.compile(r"[A-Za-z][A-Za-z_ ,:=!'-]*[A-Za-z]")
+_PRECISION = re.compile(
+    r"decimal|digit|precis|toleran|round|within|significant|accura|nearest|cents?\b|places|±|\de-\d|exactly", re.I
+)
+_DOCUMENT = re.compile(r"\.(?:md|rst|txt|pdf|docx)$|README", re.IGNORECASE)
+_TOLERANCE = re.compile(
+    r"(?:\babs\(.*\) *<=?|\b(?:[ra]tol|rel_tol|abs_tol|abs|rel|delta|\w*TOL\w*) *=) *([\d.]+(?:e-\d+)?)"
+)
+
+
+@dataclass(frozen=True)
+class _Suspect:
+    kind: str
+    text: str
+    product: Product
+    altered: bytes | None  # the product with it changed
+    is_arbitrary: bool = True  # False where it could be the answer itself, or a convention
+
+
+def probe_unstated(inquiry: Inquiry) -> Iterator[Finding]:
+    inquiry.need_passing_oracle()
+    given = [inquiry.task.instruction, *(it.text for it in inquiry.surroundings.readables if not it.is_system)]
+    # PDFs and wrapped lines break a name anywhere.
+    stated = "".join("".join(text.split()) for text in given)
+    suspects: dict[str, _Suspect] = {}
+    for suspect in (it for product in inquiry.products for it in _suspects(inquiry, product)):
+        is_shared = mentions(inquiry.test_text, suspect.text) and suspect.text in inquiry.solution_text
+        if is_shared and "".join(suspect.text.split()) not in stated:
+            suspects.setdefault(suspect.text, suspect)
+    for suspect in islice(sorted(suspects.values(), key=lambda it: not it.is_arbitrary), _MOST_TRIED):
+        tried = inquiry.experiment("oracle", script_to_write({suspect.product.path: suspect.altered}))
+        if tried.failed:
+            doubt = _doubt(inquiry, suspect)
+            message = (
+                f"The tests demand the {suspect.kind} `{suspect.text}` ({suspect.product.path}), which neither the "
+                f"instruction nor the environment gives.{doubt}"
+            )
+            yield tried.finding("unstated", "warning" if doubt else "error", message)
+    yield from _precision(inquiry)
+
+
+def _doubt(inquiry: Inquiry, suspect: _Suspect) -> str:
+    def bare(text: str) -> str:
+        return re.sub(r"[\W_]", "", text.lower())
+
+    if inquiry.surroundings.unread:
+        return f" It may be in {inquiry.surroundings.unread[0]}, which could not be read."
+    if mentions(inquiry.build_text, suspect.text):
+        return " The files that the environment is built from have it, so a service or a data file may show it."
+    if bare(suspect.text) in bare(inquiry.task.instruction):
+        return " The instruction has those words, spelt otherwise."
+    return "" if suspect.is_arbitrary else " It may be an answer to work out, or a convention."
+
+
+def _suspects(inquiry: Inquiry, product: Product) -> Iterator[_Suspect]:
+    if product.original is None and not product.is_code:
+        yield _Suspect("file name", product.name, product, None)
+    text = product.text
+    if text is None:
+        return
+
+    def suspect(kind: str, word: str, *, is_arbitrary: bool = True) -> _Suspect:
+        altered = re.sub(rf"(?<![\w.]){re.escape(word)}(?!\w)", lambda _: word[::-1].swapcase().strip("_ ") + "x", text)
+        return _Suspect(kind, word, product, altered.encode(), is_arbitrary)
+
+    for name in damage.functions_of(product.path, text):
+        if not name.startswith("__") and re.search(rf"(?:\bimport\b.*|\.)\b{name}\b", inquiry.test_text):
+            yield suspect("function name", name)
+    for field in damage.fields_of(product.path, text):
+        if re.fullmatch(r"[A-Za-z][\w -]+", field):
+            yield suspect("key", field)
+    if tree := damage.parse_python(product.path, text):
+        typed = list(_spoken_strings(tree))
+    else:
+        typed = [] if product.is_code else [found[2] for found in _LITERAL.finditer(inquiry.solution_text)]
+    for phrase in (words for literal in typed for words in _WORDS.findall(_PLACEHOLDER.sub("\n", literal))):
+        if len(phrase) > 3 and mentions(text, phrase):
+            is_coined = bool(re.search(r"[_ ]", phrase)) and not _is_one_of_several(inquiry, phrase)
+            yield suspect("string", phrase, is_arbitrary=is_coined)
+
+
+def _spoken_strings(tree: ast.Module) -> Iterator[str]:
+    """Those that the code prints, raises, returns or uses as keys."""
+    for node in ast.walk(tree):
+        is_output = isinstance(node, ast.Call) and re.search(r"(?:print|write|exit|append)$", ast.unparse(node.func))
+        if is_output or isinstance(node, ast.Raise | ast.Return | ast.Dict):
+            constants = (it.value for it in ast.walk(node) if isinstance(it, ast.Constant))
+            yield from (value for value in constants if isinstance(value, str))
+
+
+def _is_one_of_several(inquiry: Inquiry, phrase: str) -> bool:
+    """Whether the tests list it among other strings, as they do for wordings that they accept alike."""
+    for name, data in inquiry.test_files.items():
+        for node in ast.walk(damage.parse_python(name, decode(data)) or ast.Pass()):
+            items = node.elts if isinstance(node, ast.Set | ast.Tuple | ast.List) else []
+            strings = [it.value for it in items if isinstance(it, ast.Constant) and isinstance(it.value, str)]
+            if len(strings) == len(items) > 1 and any(phrase in string for string in strings):
+                return True
+    return False
+
+
+def _precision(inquiry: Inquiry) -> Iterator[Finding]:
+    documents = [it.text for it in inquiry.surroundings.readables if _DOCUMENT.search(it.path) and not it.is_system]
+    if any(map(_PRECISION.search, [inquiry.task.instruction, *documents])):
+        return
+    nudged = {
+        it.path: damage.change_numbers(it.path, it.text, lambda x: x if x == round(x) else x * (1 + 2e-7))
+        for it in inquiry.products
+        if it.text
+        and it.original is None
+        and not it.is_code
+        and inquiry.asks_for(it.path)
+        and "inf" not in it.text.lower()
+    }
+    files = {path: text.encode() for path, text in nudged.items() if text}
+    if files and (tried := inquiry.experiment("oracle", script_to_write(files))).failed:
+        severity: Severity = "warning" if inquiry.surroundings.unread else "error"
+        message = f"No precision is stated, yet {', '.join(files)} fails with numbers that are right to six digits."
+        yield tried.finding("unstated", severity, message)
+    elif lines := [line.strip() for line in inquiry.test_text.splitlines() if _TOLERANCE.search(line)]:
+        message = f"The tests allow a tolerance that is not stated: `{lines[0][:160]}`."
+        yield Finding(probe="unstated", severity="warning", message=message, evidence="\n".join(lines[:10]))

@@ -1,0 +1,74 @@
+import textwrap
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from judge.cli.judging import with_progress
+from judge.cli.options import AsJson, Concurrency, Sandboxing, Scoring, TaskPaths, grouped
+from judge.cli.output import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, print_json, say
+from judge.errors import RehearError
+
+if TYPE_CHECKING:
+    from judge.audit.findings import ProbeReport
+
+_SHOWN_LINES = 12
+
+
+@grouped
+def command(
+    tasks: TaskPaths,
+    scoring: Scoring,
+    sandboxing: Sandboxing,
+    only: Annotated[str, typer.Option(metavar="LIST", help="Run only these probes, and show their evidence.")] = "",
+    repeats: Annotated[
+        int | None, typer.Option(min=2, help="Runs for `flaky`. Default: 3, or up to 20 if the tests use chance.")
+    ] = None,
+    concurrency: Concurrency = 4,
+    as_json: AsJson = False,
+) -> None:
+    """Test tasks in their own sandboxes, with no model and no trials. Exits 1 on an error."""
+    from judge.audit.dossier import gather
+    from judge.audit.probing import PROBES
+    from judge.runs.probing import probe_tasks
+
+    chosen = [name.strip().lower() for name in only.split(",") if name.strip()]
+    if unknown := [name for name in chosen if name not in PROBES]:
+        raise RehearError(f"There is no probe '{unknown[0]}'. Give --only some of: {', '.join(PROBES)}.")
+    settings = scoring.settings()
+    dossiers, _ = gather(tasks, (), settings)
+    reports = []
+    with sandboxing.workshop(settings) as workshop:
+        workshop.engine()  # With no engine there is nothing to report, task by task.
+        coming = probe_tasks(dossiers, workshop, concurrency, chosen, repeats)
+        for report in with_progress(coming, len(dossiers), "Probing"):
+            reports.append(report)
+            if as_json:
+                print_json(report.model_dump(mode="json", exclude={"oracle", "nop"}))
+    broken, unprobed = sum(bool(it.errors) for it in reports), sum(bool(it.error) for it in reports)
+    if not as_json:
+        for report in sorted(reports, key=lambda it: (bool(it.errors), it.task)):
+            _print_report(report, in_full=bool(chosen))
+        ending = f", {unprobed} could not be probed" if unprobed else ""
+        say(f"\n{count(len(reports), 'task')}: {broken} with errors{ending}.", "bold")
+    if broken or unprobed:
+        raise typer.Exit(EXIT_GATE_FAILED if broken else EXIT_UNFINISHED)
+
+
+def _print_report(report: "ProbeReport", *, in_full: bool) -> None:
+    verdict = "could not be probed" if report.error else count(len(report.errors), "error")
+    say(f"{report.task}: {verdict}", "bold red" if report.errors or report.error else "bold green")
+    if report.error:
+        say(f"  {report.error}")
+    for finding in report.findings:
+        is_error = finding.severity == "error"
+        say(f"  {finding.severity} [{finding.probe}] {finding.message}", "red" if is_error else "yellow")
+        if in_full or is_error:
+            script = finding.script and f"From `{finding.base}`, run:\n{finding.script}"
+            for part in filter(None, [script, finding.evidence]):
+                lines = part.splitlines()
+                shown = lines if in_full else [line[:160] for line in lines[:_SHOWN_LINES]]
+                say(textwrap.indent("\n".join(shown + ["..."] * (len(shown) < len(lines))), "      "), "dim")
+        if is_error and finding.reproduce and not in_full:
+            say(f"    In full: {finding.reproduce}")
+    for why in dict.fromkeys(report.skipped.values()):
+        say(f"  not run: {', '.join(name for name, it in report.skipped.items() if it == why)}. {why}", "dim")
