@@ -1,9 +1,9 @@
 """The flags and the progress bar of every command that puts a judge to work."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 from typer import Exit, Option
 
@@ -12,10 +12,12 @@ from judge.cli.output import EXIT_UNFINISHED, dollars, err, note, say, warn
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
+    from harness_runners.base import Limits
     from harness_runners.budget import Budget
     from judge.records.settings import Settings
     from judge.runs.results import Stored
     from judge.runs.run import Run
+    from judge.runs.workshop import Workshop
 
 Item = TypeVar("Item")
 OutRun = Annotated[Path, Option("-o", "--output", metavar="RUN", help="The run folder. Use it again to resume.")]
@@ -58,22 +60,40 @@ class Limiting:
     max_case_cost: Annotated[float | None, _limits(min=0, metavar="USD", help="The cost of one case.")] = None
     max_cost: Annotated[float | None, _limits(min=0, metavar="USD", help="Stop once this command has spent it.")] = None
     max_run_sec: Annotated[float | None, _limits(min=1, help="Stop after this long.")] = None
+    engine: Annotated[
+        Literal["local", "ray"], flag_in("Sandbox")(help="Where containers run: here, or on a Ray cluster's nodes.")
+    ] = "local"
     only_next: Annotated[bool, Option("--next", hidden=True)] = False
 
-    def open_run(self, path: Path, sandboxing: Sandboxing, settings: "Settings") -> "Run":
+    def limits(self) -> "Limits":
         from harness_runners.base import Limits
+
+        return Limits(self.max_turns, self.timeout_sec, self.max_case_cost)
+
+    def open_run(self, path: Path, sandboxing: Sandboxing, settings: "Settings") -> "Run":
         from harness_runners.budget import Budget
         from judge.runs.folder import RunFolder
         from judge.runs.run import Run
 
-        workshop = sandboxing.workshop(settings, self.n_containers)
-        limits, budget = Limits(self.max_turns, self.timeout_sec, self.max_case_cost), Budget(self.max_cost)
+        workshop = self._workshop(sandboxing, settings)
+        folder, budget = RunFolder.create(path), Budget(self.max_cost)
         run = Run(
-            RunFolder.create(path), workshop, limits, budget, concurrency=self.concurrency, only_next=self.only_next
+            folder, workshop, self.limits(), budget, concurrency=self.concurrency, only_next=self.only_next, warn=warn
         )
         if self.max_run_sec:
             run.stop_after(self.max_run_sec)
         return run
+
+    def _workshop(self, sandboxing: Sandboxing, settings: "Settings") -> "Workshop":
+        from sandbox.engines import join_ray
+
+        if self.engine == "local":
+            return sandboxing.workshop(settings, self.n_containers)
+        if sandboxing.environment != "docker":
+            raise RehearError(f"--engine ray uses each node's Docker, not -e {sandboxing.environment}. Give one.")
+        # Joined now, or a cluster that is down would have every case heard, and paid for, from the records alone.
+        cores = join_ray()
+        return replace(sandboxing, environment="ray").workshop(settings, self.n_containers or 2 * cores)
 
 
 def gates_of(fail_on: str, choices: Sequence[str]) -> set[str]:

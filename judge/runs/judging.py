@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from judge.hearing.evidence import Evidence
 from judge.hearing.facts import Facts
@@ -13,7 +12,9 @@ from judge.hearing.verdict import Verdict
 from judge.records.case import Case
 from judge.records.files import BadRecord
 from judge.records.task import Task
+from judge.records.trajectory import Trajectory
 from judge.replay.facts import Rebuild
+from judge.replay.policy import SandboxPolicy
 from judge.replay.workbench import not_rebuilt
 from judge.runs import panel
 from judge.runs.establishing import establish
@@ -75,6 +76,32 @@ def judge_case(case: Case, court: Court, run: Run) -> CaseOutcome:
     return outcome
 
 
+def why_not_run(case: Case, trajectory: Trajectory | None) -> str | None:
+    """Why there is nothing to judge, if the agent never got to work."""
+    trial, steps = case.trial, trajectory.agent_steps if trajectory else []
+    if case.passed or trial.timed_out or not trial.exceptions:
+        return None
+    error = trial.exceptions[0]
+    # A harness that cannot log in may still print one message, and with no trajectory only the clock shows work.
+    worked = any(step.calls or step.observation for step in steps) or len(steps) > 1
+    untraced = trajectory is None and trial.agent_seconds is not None and not error.exception_type.endswith(_LOGIN)
+    if worked or untraced:
+        return None
+    return f"The agent never got to work: {error.exception_type}: {one_line(error.exception_message, 300)}"
+
+
+def slot_key(case: Case, policy: SandboxPolicy, reruns: int, *judged_by: object) -> str:
+    scored = (case.reward, case.passed, case.rule.model_dump())
+    return key_of(*_digests(case), scored, policy, reruns, *judged_by)
+
+
+def _digests(case: Case) -> tuple[str | None, str | None]:
+    try:
+        return case.task.digest if case.task else None, case.trial.fingerprint
+    except BadRecord:
+        return None, None  # Reading the evidence meets the same fault, and reports it.
+
+
 class CaseFile:
     """One case while it is being judged. Its submission is rebuilt once, and only if some judge still needs it."""
 
@@ -84,18 +111,9 @@ class CaseFile:
         self._facts: Facts | None = None
         self._step_count: int | None = None
 
-    @cached_property
-    def _digests(self) -> tuple[str | None, str | None]:
-        try:
-            return self.case.task.digest if self.case.task else None, self.case.trial.fingerprint
-        except BadRecord:
-            return None, None  # Reading the evidence meets the same fault, and reports it.
-
     def slot(self, *judged_by: object) -> Slot:
-        case = self.case
-        scored = (case.reward, case.passed, case.rule.model_dump())
-        key = key_of(*self._digests, scored, self._run.workshop.policy, self._court.reruns, *judged_by)
-        return self._run.folder.slot("cases", case.trial.id, key)
+        key = slot_key(self.case, self._run.workshop.policy, self._court.reruns, *judged_by)
+        return self._run.folder.slot("cases", self.case.trial.id, key)
 
     def settle(self, judge: Judge, attempt: int) -> Settled[CaseResult] | None:
         def produce(earlier: CaseResult | None) -> Product[CaseResult] | None:
@@ -124,7 +142,9 @@ class CaseFile:
         task = self.case.task
         if self.case.problem or task is None:
             return self.product(judge, attempt, Verdict(status="no_evidence", reason=self.case.problem))
-        if reason := self._why_not_run():
+        trajectory = self._evidence.trajectory()
+        self._step_count = len(trajectory.agent_steps) if trajectory else None
+        if reason := why_not_run(self.case, trajectory):
             return self.product(judge, attempt, Verdict(status="not_run", reason=reason))
         judge.harness()  # A missing key should stop the run before any container starts.
         facts = self._establish(task)
@@ -140,20 +160,6 @@ class CaseFile:
             judge, attempt, heard.finding or Verdict(status="judge_failed", reason=heard.failure), heard
         )
 
-    def _why_not_run(self) -> str | None:
-        trial, trajectory = self.case.trial, self._evidence.trajectory()
-        steps = trajectory.agent_steps if trajectory else []
-        self._step_count = len(steps) if trajectory else None
-        if self.case.passed or trial.timed_out or not trial.exceptions:
-            return None
-        error = trial.exceptions[0]
-        # A harness that cannot log in may still print one message, and with no trajectory only the clock shows work.
-        worked = any(step.calls or step.observation for step in steps) or len(steps) > 1
-        untraced = trajectory is None and trial.agent_seconds is not None and not error.exception_type.endswith(_LOGIN)
-        if worked or untraced:
-            return None
-        return f"The agent never got to work: {error.exception_type}: {one_line(error.exception_message, 300)}"
-
     def _establish(self, task: Task) -> Facts:
         if self._facts is None:
             established = establish(self.case, task, self._evidence, self._run, self._court.reruns)
@@ -165,13 +171,14 @@ class CaseFile:
     ) -> Product[CaseResult]:
         case = self.case
         rebuild: Rebuild = self._facts.rebuild if self._facts else not_rebuilt("The case was not heard.")
+        task_digest, trial_digest = _digests(case)
         result = CaseResult(
             **dict(ReplayRow.of(case.row(), case.rule, rebuild)),
             **dict(verdict),
             **provenance(judge, attempt, heard),
             provisional=rebuild.retryable,
-            task_digest=self._digests[0],
-            trial_digest=self._digests[1],
+            task_digest=task_digest,
+            trial_digest=trial_digest,
             pass_rule=case.rule,
             agent_steps=self._step_count,
             agent_seconds=case.trial.agent_seconds,

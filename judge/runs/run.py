@@ -1,5 +1,6 @@
 """A run in progress. Work is taken in parallel, stored once, and never paid for again."""
 
+import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -8,17 +9,16 @@ from datetime import UTC, datetime
 from types import TracebackType
 from typing import Any, Generic, Self, TypeVar
 
-import structlog
-
 from harness_runners.base import HarnessError, Limits
 from harness_runners.budget import Budget
 from judge.errors import RehearError
-from judge.hearing.judges import Heard, Judge
+from judge.hearing.judges import RULES, Heard, Judge
 from judge.hearing.redaction import redact_all
 from judge.hearing.templates import BadPrompt
 from judge.hearing.verdict import Status
 from judge.records.files import BadRecord, Model
 from judge.runs.folder import Result, RunFolder, Slot
+from judge.runs.log import open_log
 from judge.runs.parallel import in_parallel
 from judge.runs.results import Workings
 from judge.runs.workshop import Workshop
@@ -26,6 +26,8 @@ from judge.runs.workshop import Workshop
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 _POLL_SEC = 0.2
+_RETRY_SEC = 1
+LEAST_FREE_MIB = 64
 
 
 @dataclass(frozen=True)
@@ -62,22 +64,15 @@ class Run:
         *,
         concurrency: int = 4,
         only_next: bool = False,
+        warn: Callable[[str], None] = lambda _: None,
     ) -> None:
         """`only_next` is for a seat: take the next item that nobody has finished or holds, and stop after it."""
         self.folder, self.workshop = folder, workshop
         self.limits, self.budget = limits or Limits(), budget or Budget()
         self.concurrency, self.only_next = concurrency, only_next
-        self._log_file = (folder.path / "log.jsonl").open("a", encoding="utf-8")
-        self.log = structlog.wrap_logger(
-            structlog.WriteLogger(self._log_file),
-            processors=[
-                structlog.processors.add_log_level,
-                structlog.processors.TimeStamper(fmt="iso"),
-                structlog.processors.format_exc_info,
-                lambda _logger, _level, event: redact_all(event),
-                structlog.processors.JSONRenderer(),
-            ],
-        )
+        self.log = open_log(folder.path)
+        self._warn = warn
+        self._no_room = threading.Event()
 
     def __enter__(self) -> Self:
         return self
@@ -86,8 +81,6 @@ class Run:
         if kind is not None:
             self.budget.stop("the run was interrupted")
         self.workshop.close()
-        if kind is None:  # After an interruption, threads that are winding up may still write.
-            self._log_file.close()
 
     def stop_after(self, seconds: float) -> None:
         timer = threading.Timer(seconds, self.budget.stop, [f"the run's {seconds:g} s are up"])
@@ -97,8 +90,8 @@ class Run:
     def each(self, items: Sequence[Item], work: Callable[[Item], Output]) -> Iterator[Output]:
         """`work` on every item, in order of starting, until the budget stops. Outputs come as they are ready."""
         if self.only_next:
-            return (work(item) for item in items if not self.budget.stopped.is_set())
-        return in_parallel(items, work, self.concurrency, self.budget.stopped.is_set)
+            return (work(item) for item in items if not self._is_over())
+        return in_parallel(items, work, self.concurrency, self._is_over)
 
     def guarded(self, subject: str, work: Callable[[], Output], explain: Callable[[Status, str], Output]) -> Output:
         """One bad case must never stop the rest, so its fault becomes a status and a reason."""
@@ -134,13 +127,16 @@ class Run:
         """
         while True:
             stored = slot.read_if_sound(model)
-            if stored and _is_final(stored):
-                slot.refresh(stored, **locations)
-                return Settled(stored, is_new=False)
-            with slot.claim() as held:
-                if held:
-                    return self._fill(slot, model, produce)
-            if self.only_next or self.budget.stopped.is_set():
+            try:
+                if stored and is_final(stored):
+                    slot.refresh(stored, **locations)
+                    return Settled(stored, is_new=False)
+                with slot.claim() as held:
+                    if held:
+                        return self._fill(slot, model, produce)
+            except OSError as error:
+                self._start_no_more(f"{self.folder.path} cannot be written ({error.strerror})")
+            if self.only_next or self._is_over():
                 return None
             time.sleep(_POLL_SEC)  # Another command holds it, and may yet fail.
 
@@ -149,28 +145,53 @@ class Run:
     ) -> Settled[Result] | None:
         stored = slot.read_if_sound(model)
         usable = stored if stored and not _has_failed(stored) else None
-        finished = usable and _is_final(usable)
-        product = None if finished or self.budget.stopped.is_set() else produce(usable)
+        if shutil.disk_usage(self.folder.path).free < LEAST_FREE_MIB * 2**20:
+            self._start_no_more(f"the disk of {self.folder.path} has less than {LEAST_FREE_MIB} MiB free")
+        product = None if (usable and is_final(usable)) or self._is_over() else produce(usable)
         # Once the engine is closed its errors look like facts about the case.
         if product is None or self.workshop.closed:
             return Settled(usable, is_new=False) if usable else None
         result = _redacted(product.result)
-        try:
-            slot.set_aside()
-            slot.write(result, _redacted(product.workings), redact_all(product.trajectory))
-        except OSError as error:
-            cause = f"{self.folder.path} cannot be written: {error.strerror}"
-            raise RehearError(f"{cause}. Mend that and run the same command to resume.") from error
+        self._store(slot, Product(result, _redacted(product.workings), redact_all(product.trajectory)))
         place = str(slot.path.relative_to(self.folder.path))
         self.log.info("stored", place=place, status=result.status, judge=result.judge_id, **vars(result.judge_usage))
         if self.only_next:
             self.budget.stop("one was asked for")
         return Settled(result, is_new=True)
 
+    def _store(self, slot: Slot, product: Product[Result]) -> None:
+        """What a judge has worked for is held in memory until it can be written, or the run is interrupted."""
+        was_paid_for = product.trajectory is not None and product.result.judge_harness != RULES
+        has_warned = False
+        while True:
+            try:
+                slot.set_aside()
+                slot.write(product.result, product.workings, product.trajectory)
+                return
+            except OSError as error:
+                if was_paid_for and not has_warned:
+                    has_warned = True
+                    self._warn(
+                        f"{slot.path} cannot be written ({error.strerror}). Its verdict is held in memory, and is "
+                        "stored as soon as you mend that. Stopping the run now would lose it."
+                    )
+                if not was_paid_for or self.budget.interrupted.wait(_RETRY_SEC):
+                    raise
+
+    def _is_over(self) -> bool:
+        return self.budget.stopped.is_set() or self._no_room.is_set()
+
+    def _start_no_more(self, reason: str) -> None:
+        """Unlike a spent budget, this lets the hearings under way finish."""
+        if self.only_next:
+            raise RehearError(f"Stopped: {reason}. Mend that and run the same command again.")
+        self.budget.reason = self.budget.reason or reason
+        self._no_room.set()
+
 
 def _has_failed(result: Result) -> bool:
     return result.status == "judge_failed"
 
 
-def _is_final(result: Result) -> bool:
+def is_final(result: Result) -> bool:
     return not _has_failed(result) and not result.provisional

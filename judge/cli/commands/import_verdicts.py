@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from judge.cli.commands.judge import exit_if_unfinished
-from judge.cli.judging import Limiting, OutRun
+from judge.cli.judging import Limiting, OutRun, exit_if_unfinished
 from judge.cli.options import AsJson, Sandboxing, TaskRoots
 from judge.cli.output import note, print_json, warn
 from judge.cli.verdicts import print_verdicts

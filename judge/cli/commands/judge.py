@@ -46,6 +46,7 @@ def command(
     ] = None,
     reruns: Reruns = 1,
     fail_on: Annotated[str, typer.Option(metavar="LIST", help="Exit 1 on any of these, such as FP,FN.")] = "",
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate the cost; run and write nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Rebuild each trial, hear it, and store a checked, cited verdict."""
@@ -56,6 +57,15 @@ def command(
     if not clear:
         exit_if_reward_unclear(cases)
     court = convene(judging, settings, attempts=attempts, cascade=cascade, reruns=reruns)
+    if dry_run:
+        from judge.cli.estimates import print_estimates
+        from judge.runs.estimate import estimate_cases
+        from judge.runs.folder import RunFolder
+
+        folder = RunFolder(output) if (output / "run.json").exists() else None
+        estimates = estimate_cases(clear, court, folder, sandboxing.policy(), settings, limiting.limits())
+        print_estimates(estimates, cascade=bool(cascade), as_json=as_json)
+        return
     with limiting.open_run(output, sandboxing, settings) as run:
         finals = hear_cases(clear, court, run, as_json=as_json)
     if run.only_next:

@@ -56,10 +56,11 @@ def command(
 
 def _tools(overrides: Path | None, audit: bool) -> list[Tool]:
     """Clients ask for the tools once, before any case is open."""
+    from judge.audit.decision import audit_tools
     from judge.hearing.schemas import verdict_tools
     from judge.hearing.templates import Prompts
 
-    return verdict_tools(Prompts(overrides))
+    return (audit_tools if audit else verdict_tools)(Prompts(overrides))
 
 
 def _next_case(seat: SeatFolder, docket: seats.Docket, *, rules: bool) -> ToolResult:
