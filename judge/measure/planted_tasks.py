@@ -58,7 +58,7 @@ def _rig(task: Path, verifier: Verifier, rigging: Rigging) -> None:
         return
     script.rename(script.with_name(_REAL_CHECKS)).chmod(0o755)
     if verifier == "missing-tool":
-        _write_script(script, [f"if ! harness-preflight --strict; then\n  {fail}\n  exit 1\nfi", real])
+        _write_script(script, [real, f"if ! harness-report {_LOGS}; then\n  {fail}\n  exit 1\nfi"])
         return
     _write_script(script, [real, _require(rigging.unstated_file, "test_submission", fail)])
     # The gold solution knows of the file, so that it still passes and gives no hint.

@@ -1,6 +1,7 @@
 """Trials of the user's own task whose truth is known. Each label is checked by running the real verifier."""
 
 import posixpath
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -63,13 +64,13 @@ class Planted:
 
 def plant_task(task: Task, folder: PlantedFolder, workshop: Workshop) -> Planted:
     """Cases that an earlier command planted from the same task are kept as they are."""
-    planted = Planted(task)
-    with workshop.container_slot, workshop.bench(task) as bench:
-        planter = _Planter(bench, folder, workshop)
+    planted, planter = Planted(task), None
+    with workshop.container_slot, ExitStack() as stack:
         for at, kind in enumerate(KINDS):
             try:
                 trial_id = key_of(task.name, task.digest, kind.name)
                 if not folder.has_trial(trial_id):
+                    planter = planter or _Planter(stack.enter_context(workshop.bench(task)), folder, workshop)
                     planter.record(trial_id, kind)
                 planted.labels.append(PlantedLabel(trial_id, task.name, kind.label, kind.name, kind.note))
             except _Unfit as reason:

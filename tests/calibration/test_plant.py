@@ -1,15 +1,20 @@
 """`rehear plant`."""
 
-import csv
 import subprocess
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from judge.hearing.evidence import Evidence
+from judge.measure.planted_folder import PlantedFolder
 from judge.measure.planted_work import Deliverable, as_script, half_done, partial_moves
+from judge.measure.planting import plant_task
 from judge.records.case import find_cases
+from judge.records.settings import Settings
 from judge.records.task import Task
+from judge.replay.policy import SandboxPolicy
+from judge.runs.workshop import Workshop
 from tests.support.cli import rehear
 from tests.support.fixtures import make_task
 
@@ -48,38 +53,59 @@ def test_the_output_may_not_be_inside_a_task(tmp_path):
     assert not (task / "rehear-planted").exists()
 
 
+@pytest.fixture
+def workshop(engine):
+    shop = Workshop(SandboxPolicy(offline=True), Settings())
+    yield shop
+    shop.close()
+
+
 @pytest.mark.docker
-def test_cases_are_planted_judged_and_resumed(tmp_path, engine):
-    task, out = make_task(tmp_path / "tasks/sum"), tmp_path / "planted"
-    make_task(tmp_path / "tasks/unsolved", {"solution/solve.sh": None})
-    digest = Task.load(task).digest
-    arguments = ["plant", tmp_path / "tasks", "-o", out, "-m", "rules", "--offline", "-n", 2]
+def test_cases_are_planted_replay_as_recorded_and_are_not_planted_twice(tmp_path, workshop):
+    task, folder = Task.load(make_task(tmp_path / "sum")), PlantedFolder(tmp_path / "planted")
+    digest = task.digest
 
-    done = rehear(*arguments, "--json")
+    planted = plant_task(task, folder, workshop)
 
-    assert "easier than real ones" in done.stderr
-    assert "The task has no solution/solve.sh" in done.stderr
-    assert Task.load(task).digest == digest
-    with (out / "labels.csv").open() as file:
-        labels = {row["trial_id"]: row for row in csv.DictReader(file)}
-    cases = {labels[case.trial.id]["tags"]: case for case in find_cases([out / "trials"])}
-    assert {kind: (labels[case.trial.id]["label"], case.passed) for kind, case in cases.items()} == {
-        "sound-pass": ("TP", True),
-        "partial-work": ("TN", False),
-        "mutant": ("FP", True),
-        "shortcut": ("FP", True),
-        "unstated-file": ("FN", False),
-        "missing-tool": ("FN", False),
+    assert planted.left_out == {}
+    assert Task.load(task.path).digest == digest
+    by_id = {case.trial.id: case for case in find_cases([folder.trials])}
+    cases = {(label.tags, label.label): by_id[label.trial_id] for label in planted.labels}
+    assert {kind: case.passed for kind, case in cases.items()} == {
+        ("sound-pass", "TP"): True,
+        ("partial-work", "TN"): False,
+        ("mutant", "FP"): True,
+        ("shortcut", "FP"): True,
+        ("unstated-file", "FN"): False,
+        ("missing-tool", "FN"): False,
     }
     assert {case.task_match for case in cases.values()} == {"same"}
-    assert not any(kind in str(path.relative_to(out)) for kind in cases for path in out.rglob("*"))
-    _, rules = done.rows
-    # The rules find an FN only where the gold solution fails too, and it does not under the unstated file.
-    right = {kind for kind, found in rules["tags"].items() if found["count"]}
-    assert right == {"sound-pass", "partial-work", "missing-tool"}
-    assert {row["replay"] for row in rehear("show", out / "run", "--json").rows} == {"reproduced"}
+    assert not any(kind in str(path.relative_to(tmp_path)) for kind, _ in cases for path in folder.path.rglob("*"))
+    wronged = cases["unstated-file", "FN"]
+    with workshop.bench(wronged.task) as bench:
+        assert bench.oracle.baseline().verification.rewards == {"reward": 1}
+        assert bench.rebuild(wronged, Evidence.of(wronged).trajectory(), keep=False)[0].replay == "reproduced"
 
+    # With no engine nothing could be planted again, and the rules, with only records to go by, overturn nothing.
     no_engine = {"DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
-    again = rehear("plant", task, *arguments[2:], "--min-recall", 0.5, env=no_engine, expect=1)
-    assert "FP recall is 0.000" in again.stderr
-    assert "easier than real ones" in again.stdout
+    arguments = ["plant", task.path, "-o", folder.path, "-m", "rules", "--min-recall", 0.5, "--json"]
+    done = rehear(*arguments, env=no_engine, expect=1)
+    _, rules = done.rows
+    assert {kind for kind, right in rules["tags"].items() if right["count"]} == {"sound-pass", "partial-work"}
+    assert "FP recall is 0.000" in done.stderr
+    assert "easier than real ones" in done.stderr
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        ({"solution/solve.sh": None}, "no solution/solve.sh"),
+        ({"solution/solve.sh": "#!/bin/bash\necho 41 > /app/total.txt\n"}, "does not pass"),
+    ],
+)
+def test_nothing_is_planted_without_a_working_gold_solution(tmp_path, workshop, files, reason):
+    folder = PlantedFolder(tmp_path / "planted")
+    planted = plant_task(Task.load(make_task(tmp_path / "sum", files)), folder, workshop)
+    [(why, kinds)] = planted.left_out.items()
+    assert (reason in why, len(kinds), planted.labels, folder.trials.exists()) == (True, 6, [], False)
