@@ -1,0 +1,78 @@
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from judge.cli.judging import with_progress
+from judge.cli.options import AsJson, Concurrency, JudgeName, Sandboxing, SettingsFile, TrialRoots, grouped
+from judge.cli.output import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, note, plain, print_json, print_table, say
+from judge.errors import RehearError
+
+_STYLES = {"broke": "bold red", "remains": "red", "unchecked": "yellow", "rerun_agents": "yellow", "fixed": "green"}
+
+
+@grouped
+def command(
+    tasks: Annotated[Path, typer.Option(metavar="DIR", help="The tasks as they are now.")],
+    sandboxing: Sandboxing,
+    run: Annotated[
+        Path | None, typer.Argument(metavar="[RUN]", help="A run whose verdicts join the suite first.")
+    ] = None,
+    suite: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: rehear-regress beside the tasks.")] = None,
+    trials: TrialRoots = None,
+    judge: JudgeName = None,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML here.")] = None,
+    concurrency: Concurrency = 4,
+    settings_file: SettingsFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Hold a repaired verifier to past verdicts, with no model. Exits 1 while it gets any of them wrong."""
+    from judge.records.settings import Settings
+    from judge.records.task import task_folders_under
+    from judge.runs.folder import RunFolder, write_atomically
+    from judge.runs.regression import WRONG, check_suite, close_round, junit_xml
+    from judge.runs.regression_suite import SuiteFolder, default_place
+    from judge.runs.reviews import LabelLog, settled_labels
+    from judge.runs.sources import Sources
+
+    task_folders_under(tasks)
+    settings, folder = Settings.load(settings_file), SuiteFolder(suite or default_place(tasks))
+    tell = note if as_json else say
+    if run:
+        from judge.measure.labels_sources import merged_verdicts
+        from judge.runs.folder import of_one_judge
+
+        verdicts = merged_verdicts(of_one_judge(RunFolder(run).verdicts(), judge))
+        reviews = settled_labels(LabelLog(run).read(), settings)
+        for left in folder.add(verdicts, reviews, Sources([tasks], trials or ())):
+            if as_json:
+                print_json(left.model_dump(exclude={"reason"}) | {"status": "left_out", "detail": left.reason})
+            else:
+                say(f"Left out {left.trial_name}: {left.reason}", "dim")
+    total = len(folder.read().expectations)
+    if not total:
+        raise RehearError(f"{folder.path} holds no submission. Name a run that has judged and reproduced trials.")
+    with sandboxing.workshop(settings) as workshop:
+        coming = with_progress(check_suite(folder, [tasks], workshop, concurrency), total, "Checking")
+        checks = sorted(coming, key=lambda check: (check.task, check.trial_name))
+    if as_json:
+        for check in checks:
+            print_json(check)
+    elif notable := [check for check in checks if check.status != "held"]:
+        rows = ([it.task, it.trial_name, plain(it.status, _STYLES[it.status]), it.detail] for it in notable)
+        print_table(["Task", "Trial", "Status", "Detail"], rows)
+    tally = Counter(check.status for check in checks)
+    tell(f"{count(total, 'submission')}: {', '.join(f'{n} {name}' for name, n in tally.most_common())}.")
+    if reworded := sorted({check.task for check in checks if check.status == "rerun_agents"}):
+        tell(f"The instruction changed, so the agents must be rerun on: {', '.join(reworded)}.")
+    tell(f"{close_round(folder, checks)} Suite: {folder.path}")
+    if junit:
+        try:
+            write_atomically(junit, junit_xml(checks))
+        except OSError as error:
+            raise RehearError(f"{junit} cannot be written: {error.strerror}. Give --junit another path.") from error
+    if tally.keys() & set(WRONG):
+        raise typer.Exit(EXIT_GATE_FAILED)
+    if tally["unchecked"]:
+        raise typer.Exit(EXIT_UNFINISHED)
