@@ -13,7 +13,7 @@ from judge.replay.facts import Changes, FileChange
 from sandbox.base import Entry, Sandbox, SandboxError
 
 MAX_FILES = 100
-_MAX_FILE_BYTES = 8 * 2**20
+MAX_FILE_BYTES = 8 * 2**20
 _MAX_KEPT_BYTES = 64 * 2**20
 _MAX_DIFFED_LINES = 10_000
 _MAX_DIFF = 8000
@@ -49,7 +49,7 @@ class Survey:
 
 def read_file(sandbox: Sandbox, path: str) -> Entry | None:
     try:
-        return next(iter(sandbox.get(path, max_bytes=_MAX_FILE_BYTES)), None)
+        return next(iter(sandbox.get(path, max_bytes=MAX_FILE_BYTES)), None)
     except SandboxError:
         return None
 

@@ -2,10 +2,10 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
 
 from judge.records.config import TrialConfig
 from judge.records.task import Task
@@ -21,6 +21,14 @@ from sandbox.base import Engine, Entry, ExecResult, Sandbox, SandboxError, Snaps
 
 _WORTH_A_SNAPSHOT_SEC = 3  # below this, doing the work again is as quick
 _MAX_READ_BYTES = 32 * 2**20
+Output = TypeVar("Output")
+
+
+def with_second_try(work: Callable[[], Output]) -> Output:
+    """For work in a fresh sandbox, whose container or host may die under it. A lasting fault comes again."""
+    with suppress(SandboxError):
+        return work()
+    return work()
 
 
 class Site:
@@ -50,7 +58,23 @@ class Site:
             return self._untouched.sandbox
 
     def original(self, path: str) -> Entry | None:
-        return changes.read_file(self.untouched(), path)
+        try:
+            return next(iter(self.read(path, changes.MAX_FILE_BYTES)), None)
+        except SandboxError:
+            return None
+
+    def read(self, path: str, max_bytes: int) -> list[Entry]:
+        """From the untouched copy. One that has died is replaced, or it would fail every later case of the task."""
+        sandbox = self.untouched()
+        try:
+            return sandbox.get(path, max_bytes=max_bytes)
+        except SandboxError:
+            if _is_alive(sandbox):
+                raise
+        with self._lock:
+            if self._untouched and self._untouched.sandbox is sandbox:
+                self.close()
+        return self.untouched().get(path, max_bytes=max_bytes)
 
     def initial(self) -> Survey:
         """How the untouched task already differs from its image."""
@@ -142,12 +166,12 @@ class State:
     def baseline(self) -> Attempt:
         """For the oracle, the script's exit code and output are the gold solution's."""
         with self._baseline_lock:
-            self._baseline = self._baseline or _with_log(self.attempt(), self._work.log)
+            self._baseline = self._baseline or _with_log(with_second_try(self.attempt), self._work.log)
             return self._baseline
 
     def read(self, path: str) -> list[Entry]:
         if not self._work.leaves_files:
-            return self._site.untouched().get(path, max_bytes=_MAX_READ_BYTES)
+            return self._site.read(path, _MAX_READ_BYTES)
         with self.open() as copy:
             return copy.sandbox.get(path, max_bytes=_MAX_READ_BYTES)
 
@@ -156,9 +180,7 @@ class State:
             if not self._work.leaves_files:
                 return Changes()
             if not self._changes:
-                with closing(self._fresh(network=False)) as workspace:
-                    self._work.hide(workspace)
-                    self._changes.append(self._changes_in(workspace))
+                self._changes.append(with_second_try(self._look_for_changes))
             return self._changes[0]
 
     def first_look(self, *, note_changes: bool, save: bool | None) -> FirstLook:
@@ -184,7 +206,10 @@ class State:
         if self._closed:
             raise SandboxError("This state of the task is closed.")
         if saved := self._saved:
-            return Workspace(engine, plan, saved.snapshot.start(network=network), network, saved.progress)
+            try:
+                return Workspace(engine, plan, saved.snapshot.start(network=network), network, saved.progress)
+            except SandboxError:  # It went with its host, or was pruned: do the work again.
+                self._saved = None
         needed = self._work.network(plan.stages[0])
         workspace = Workspace.start(engine, plan, network=network if needed is None else needed)
         with _closed_on_error(workspace):
@@ -228,12 +253,24 @@ class State:
             changes.mark(workspace.sandbox, before)
         return before
 
+    def _look_for_changes(self) -> Changes | None:
+        with closing(self._fresh(network=False)) as workspace:
+            self._work.hide(workspace)
+            return self._changes_in(workspace)
+
     def _changes_in(self, workspace: Workspace) -> Changes | None:
         after = changes.survey(workspace.sandbox)
         if after is None:
             return None
         before = self._site.initial().with_files(workspace.progress.given)
         return changes.compare(before, after, self._site.original)
+
+
+def _is_alive(sandbox: Sandbox) -> bool:
+    try:
+        return sandbox.exec(":", cwd="/").exit_code == 0
+    except SandboxError:
+        return False
 
 
 @contextmanager

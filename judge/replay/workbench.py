@@ -11,7 +11,7 @@ from judge.records.trajectory import Trajectory
 from judge.replay.facts import Rebuild
 from judge.replay.policy import SandboxPolicy
 from judge.replay.rebuilding import Rebuilding
-from judge.replay.state import Copy, Site, State
+from judge.replay.state import Copy, Site, State, with_second_try
 from judge.replay.submission import Recorded, Replayed
 from judge.replay.work import Oracle, Work, solution_folder
 from sandbox.base import Engine, Refused, SandboxError
@@ -53,13 +53,17 @@ class Workbench:
 
         Without `keep` there is no state and no list of changes, which saves a walk of the whole image.
         """
-        try:
+
+        def attempt() -> tuple[Rebuild, State | None]:
             with ExitStack() as states:
                 job = Rebuilding(self._site, self.untouched, case, reruns, keep, states)
                 rebuild, state = self._rebuild(job, trajectory)
                 if keep:
                     states.pop_all()
                 return rebuild, state if keep else None
+
+        try:
+            return with_second_try(attempt)
         except (Refused, RehearError) as error:
             return not_rebuilt(str(error)), None
         except SandboxError as error:

@@ -13,7 +13,7 @@ import os
 import re
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -77,6 +77,8 @@ class Slot:
             return None
 
     def write(self, result: Stored, workings: Workings, trajectory: dict[str, Any] | None) -> None:
+        for leftover in [*self.path.glob(".*.partial"), self.path / "trajectory.json"]:  # of a killed command
+            leftover.unlink(missing_ok=True)
         write_atomically(self.path / "workings.json", workings.model_dump_json(indent=1, exclude_none=True))
         if trajectory is not None:
             write_atomically(self.path / "trajectory.json", json.dumps(trajectory, indent=1, ensure_ascii=False))
@@ -137,6 +139,23 @@ class RunFolder:
         except OSError as error:
             raise RehearError(f"{path} cannot be a run folder: {error.strerror}. Give -o another path.") from error
         return cls(path)
+
+    @contextmanager
+    def in_use(self) -> Iterator[bool]:
+        """Marks the folder while a command works in it. Gives whether an earlier one died with its mark there."""
+        was_killed, own = False, FileLock(self.path / f".command-{uuid.uuid4().hex[:8]}.lock")
+        for mark in self.path.glob(".command-*.lock"):
+            with suppress(OSError), FileLock(mark, blocking=False):  # Timeout is an OSError
+                was_killed = True
+                mark.unlink()
+        with suppress(OSError):  # A folder that cannot be written still gives what is finished.
+            own.acquire()
+        try:
+            yield was_killed
+        finally:
+            if own.is_locked:
+                Path(own.lock_file).unlink(missing_ok=True)
+                own.release()
 
     def slot(self, kind: Kind, subject: str, key: str) -> Slot:
         """`subject` comes from evidence, so only a harmless form of it names the folder."""

@@ -4,6 +4,7 @@ import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from types import TracebackType
@@ -22,6 +23,7 @@ from judge.runs.log import open_log
 from judge.runs.parallel import in_parallel
 from judge.runs.results import Workings
 from judge.runs.workshop import Workshop
+from sandbox.base import SandboxError
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
@@ -71,16 +73,21 @@ class Run:
         self.limits, self.budget = limits or Limits(), budget or Budget()
         self.concurrency, self.only_next = concurrency, only_next
         self.log = open_log(folder.path)
-        self._warn = warn
+        self._warn, self._stack = warn, ExitStack()
         self._no_room = threading.Event()
 
     def __enter__(self) -> Self:
+        if self._stack.enter_context(self.folder.in_use()):
+            # Opening the engine removes a killed run's containers, and a run with nothing left would not open it.
+            with suppress(SandboxError):
+                self.workshop.engine()
         return self
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
         if kind is not None:
             self.budget.stop("the run was interrupted")
-        self.workshop.close()
+        with self._stack:
+            self.workshop.close()
 
     def stop_after(self, seconds: float) -> None:
         timer = threading.Timer(seconds, self.budget.stop, [f"the run's {seconds:g} s are up"])
