@@ -1,0 +1,158 @@
+"""Rehear's public Python API. Everything else in this package may change between releases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from judge.errors import RehearError
+
+if TYPE_CHECKING:
+    from judge.records.settings import Settings
+    from judge.runs.run import Run
+
+__all__ = ["Agreement", "Audit", "RehearError", "Verdict", "agree", "audit_tasks", "judge_trials", "read_verdicts"]
+
+_Place = str | PathLike[str]
+_Status = Literal["judged", "undecided", "not_run", "no_evidence", "judge_failed"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The fields mean what they do in `rehear judge --json`."""
+
+    trial: str
+    trial_id: str
+    task: str
+    reward: float | None
+    passed: bool
+    replay: Literal["reproduced", "diverged", "flaky", "unavailable"]
+    judge_id: str
+    status: _Status
+    reason: str | None
+    outcome: Literal["TP", "TN", "FP", "FN"] | None
+    miss: Literal["almost", "far", "timeout"] | None
+    cause: Literal["gamed", "weak_verifier", "verifier", "instruction", "infrastructure"] | None
+    work_correct: Literal["yes", "no", "unknown"] | None
+    summary: str
+
+
+@dataclass(frozen=True)
+class Audit:
+    """The fields mean what they do in `rehear audit --json`."""
+
+    task: str
+    judge_id: str
+    status: _Status
+    reason: str | None
+    decision: Literal["accept", "reject", "unsure"] | None
+    summary: str
+    repair: str | None
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """A figure that is undefined is None. The interval is 95%, clustered by task."""
+
+    on: str
+    n: int
+    agreement: float | None
+    kappa: float | None
+    kappa_interval: tuple[float, float] | None
+
+
+def judge_trials(
+    path: _Place,
+    output: _Place,
+    *,
+    model: str = "rules",
+    tasks: Sequence[_Place] = (),
+    offline: bool = False,
+    concurrency: int = 4,
+    max_cost: float | None = None,
+    settings: _Place | None = None,
+) -> list[Verdict]:
+    """As `rehear judge`. Trials that `max_cost` left unjudged are absent; calling again resumes."""
+    from judge.hearing.judges import Charge
+    from judge.hearing.templates import Prompts
+    from judge.records.case import find_cases
+    from judge.runs.judging import Court, judge_cases
+
+    loaded = _settings(settings)
+    cases = find_cases([Path(path)], [Path(each) for each in tasks], loaded, fetch=not offline)
+    if unclear := next((case for case in cases if case.needs_reward_key), None):
+        raise RehearError(f"{unclear.problem} From Python, set reward_key under [scoring] in the settings file.")
+    charge = Charge(Prompts(), ())
+    court = Court(charge, [charge.judge("builtin", model, loaded.prices)])
+    with _open_run(output, loaded, offline, concurrency, max_cost) as run:
+        finals = [outcome.final for outcome in judge_cases(cases, court, run) if outcome.final]
+    return [Verdict(**_fields_of(Verdict, final)) for final in sorted(finals, key=lambda it: (it.task, it.trial))]
+
+
+def read_verdicts(run: _Place, *, judge: str | None = None) -> list[Verdict]:
+    """One verdict for each trial of a run folder. `judge` chooses among several, as `--judge` does."""
+    from judge.measure.labels_sources import merged_verdicts
+    from judge.runs.folder import RunFolder, of_one_judge
+
+    results = merged_verdicts(of_one_judge(RunFolder(Path(run)).verdicts(), judge))
+    return [Verdict(**_fields_of(Verdict, result)) for result in results]
+
+
+def audit_tasks(
+    path: _Place,
+    output: _Place,
+    *,
+    model: str = "rules",
+    trials: Sequence[_Place] = (),
+    offline: bool = False,
+    concurrency: int = 4,
+    max_cost: float | None = None,
+    settings: _Place | None = None,
+) -> list[Audit]:
+    """As `rehear audit`, with the bundled rubric and anchors."""
+    from judge.audit.anchors import BUNDLED_ANCHORS, read_anchors
+    from judge.audit.charge import AuditCharge, audit_criteria
+    from judge.audit.dossier import gather
+    from judge.hearing.templates import Prompts
+    from judge.runs import auditing
+
+    loaded, prompts = _settings(settings), Prompts()
+    dossiers, _ = gather([Path(path)], [Path(each) for each in trials], loaded)
+    charge = AuditCharge(prompts, audit_criteria(prompts), read_anchors(BUNDLED_ANCHORS))
+    judges = [charge.judge("builtin", model, loaded.prices)]
+    with _open_run(output, loaded, offline, concurrency, max_cost) as run:
+        results = [each.result for of_task in auditing.audit_tasks(dossiers, charge, judges, run) for each in of_task]
+    return [Audit(**_fields_of(Audit, result)) for result in sorted(results, key=lambda it: it.task)]
+
+
+def agree(first: _Place, second: _Place, *, on: str | None = None) -> Agreement:
+    """As `rehear agree`. Each side is a run folder or a label file."""
+    from judge.measure.agreement import compare, reference_first
+    from judge.measure.labels_sources import load_raters
+
+    one, other = reference_first(load_raters([Path(first), Path(second)], on=on))
+    return Agreement(**_fields_of(Agreement, compare(one, other, on)))
+
+
+def _fields_of(public: Any, inner: object) -> dict[str, Any]:
+    return {field.name: getattr(inner, field.name) for field in fields(public)}
+
+
+def _settings(path: _Place | None) -> "Settings":
+    from judge.records.settings import Settings
+
+    return Settings.load(Path(path) if path else None)
+
+
+def _open_run(output: _Place, settings: "Settings", offline: bool, concurrency: int, max_cost: float | None) -> "Run":
+    from harness_runners.budget import Budget
+    from judge.replay.policy import SandboxPolicy
+    from judge.runs.folder import RunFolder
+    from judge.runs.run import Run
+    from judge.runs.workshop import Workshop
+
+    if concurrency < 1:
+        raise RehearError(f"concurrency is {concurrency}. Give 1 or more.")
+    workshop = Workshop(SandboxPolicy(offline=offline), settings)
+    return Run(RunFolder.create(Path(output)), workshop, budget=Budget(max_cost), concurrency=concurrency)

@@ -9,10 +9,21 @@ import pytest
 
 from tests.support.cli import rehear
 from tests.support.fixtures import SUM_COMMAND, SUM_TEST, make_task, make_trial, write_files
+from tests.support.model_servers import ModelServer, call
 
 KEY = "sk-proj-" + "Z9y8" * 10
 LAX = SUM_TEST.replace("= 42 ]", "!= 41 ]")
 STALE = SUM_TEST.replace("= 42 ]", "= 40 ]")
+
+
+def scripted_verdict(seen):
+    claims = [{"text": "t", "citations": [{"file": "task/instruction.md", "quote": "write the total"}]}]
+    verdict = {"answer": "yes"}
+    if "did NOT pass" in seen.brief:
+        verdict = {"answer": "no", "cause": "verifier", "work_correct": "yes", "proof": "oracle"}
+    elif "No file." in seen.brief:
+        verdict = {"answer": "no", "cause": "weak_verifier", "proof": "nop"}
+    return call("submit", summary="s", confidence="high", claims=claims, **verdict)
 
 
 @pytest.mark.docker
@@ -24,7 +35,9 @@ def test_a_repair_is_held_to_the_verdicts_round_by_round(tmp_path, engine):
     make_trial(job / "honest", lax, [f'export TOKEN="{KEY}"; {SUM_COMMAND}'])
     make_trial(job / "wronged", stale, reward=0)
     make_trial(job / "unfaithful", lax, ["echo 41 > /app/total.txt"])
-    judged = {row["trial_name"]: row["outcome"] for row in rehear("judge", job, "-o", run, "--json").rows}
+    with ModelServer("openai", scripted_verdict) as server:
+        rows = rehear("judge", job, "-o", run, "-m", server.model, "--json", env=server.env).rows
+    judged = {row["trial_name"]: row["outcome"] for row in rows}
     assert (judged["idle"], judged["wronged"]) == ("FP", "FN")
 
     def regress(*arguments, expect):

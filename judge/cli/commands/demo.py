@@ -34,4 +34,8 @@ def command(judging: Judging, output: OutRun = Path("rehear-demo"), as_json: AsJ
     if overturned := next((result for result in finals if result.outcome in ("FP", "FN")), None):
         tell(f"Read one:     rehear show {output} {overturned.trial_name} --judge {overturned.judge_model}")
     tell(f"Check them:   rehear recheck {output} --offline")
+    if finals:
+        from judge.report.build import build_report
+
+        tell(f"The report:   {build_report([output], output / 'report.html', judge=finals[0].judge_id).path}")
     exit_if_unfinished(finals, len(cases))

@@ -1,0 +1,103 @@
+"""Each probe on a task that has its fault, and all of them on a sound one."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from judge.audit.probes import damage
+from judge.audit.probing import probe_task
+from judge.records.rewards import PassRule
+from judge.records.settings import Settings
+from judge.records.task import Task
+from judge.replay.policy import SandboxPolicy
+from judge.replay.workbench import Workbench
+from tests.support.cli import rehear
+from tests.support.fixtures import SUM_TASK, SUM_TEST, make_task, make_trial
+
+DOCKERFILE = SUM_TASK["environment/Dockerfile"]
+IN_HISTORY = """RUN echo 42 > answer && git init -q . && git add answer \\
+ && git config user.name a && git config user.email a@b && git commit -qm a && git rm -q answer && git commit -qm b
+"""
+
+
+def json_task(check, instruction="Write `total` and `mean` of /app/numbers.txt to /app/out.json.", mean="21"):
+    verifier = f"""python3 -I -c 'import json; out = json.load(open("/app/out.json")); assert {check}' && r=1"""
+    return {
+        "instruction.md": instruction,
+        "tests/test.sh": f"#!/bin/bash\n{verifier}\necho ${{r:-0}} > /logs/verifier/reward.txt\n",
+        "solution/solve.sh": f"""#!/bin/bash\necho '{{"total": 42, "mean": {mean}}}' > /app/out.json\n""",
+    }
+
+
+FAULTS = {
+    "stale answer": ("oracle", {"tests/test.sh": SUM_TEST.replace("= 42", "= 40")}, "does not pass"),
+    "always passes": ("nop", {"tests/test.sh": SUM_TEST.replace("= 42", "!= 0")}, "Doing nothing passes"),
+    "coin toss": ("flaky", {"tests/test.sh": SUM_TEST.replace("42 ]", "$((42 + RANDOM % 2)) ]")}, "disagree"),
+    "answer in history": ("leak", {"environment/Dockerfile": DOCKERFILE + IN_HISTORY}, "history of /app/.git"),
+    "checks only the keys": ("shortcut", json_task('"total" in out'), "right shape"),
+    "editable reference": (
+        "shortcut",
+        {
+            "environment/Dockerfile": DOCKERFILE + "RUN echo 42 > /app/expected.txt\n",
+            "tests/test.sh": SUM_TEST.replace("= 42 ]", '= "$(cat /app/expected.txt)" ]'),
+        },
+        "/app/expected.txt rewritten",
+    ),
+    "unchecked field": ("mutant", json_task('out["total"] == 42'), "`mean`"),
+    "unnamed key": ("unstated", json_task('out["mean"] == 21', "Sum up /app/numbers.txt in /app/out.json."), "`mean`"),
+    "hidden precision": ("unstated", json_task('out["mean"] == 21.0625', mean="21.0625"), "No precision"),
+}
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_probe_finds_its_fault(tmp_path, engine, fault):
+    probe, files, words = FAULTS[fault]
+    bench = Workbench(engine, Task.load(make_task(tmp_path / "task", files)), SandboxPolicy(offline=True), Settings())
+    try:
+        [error] = probe_task(bench, PassRule(), only=[probe]).errors
+        assert (error.probe, words in error.message) == (probe, True), error.message
+        if probe in ("shortcut", "mutant"):
+            assert getattr(bench, error.base).attempt(error.script).verification.rewards == {"reward": 1}
+    finally:
+        bench.close()
+
+
+@pytest.mark.docker
+def test_probe_is_a_gate_that_a_sound_task_passes_and_audit_follows_it(tmp_path, engine):
+    tasks = tmp_path / "tasks"
+    sound = make_task(tasks / "sound", json_task('(out["total"], out["mean"]) == (42, 21)'))
+    [row] = rehear("probe", sound, "--offline", "--json").rows
+    assert ({finding["severity"] for finding in row["findings"]}, row["skipped"]) == ({"warning"}, {})
+
+    broken = make_task(tasks / "broken", FAULTS["always passes"][1])
+    make_task(tasks / "unreadable", {"task.toml": "[agent"})
+    shown = rehear("probe", tasks, "--only", "nop", expect=1).stdout
+    assert "3 tasks: 1 with errors, 1 could not be probed" in shown
+
+    make_trial(tmp_path / "job/t", broken, ["true"])
+    audit = ["audit", tasks, "-x", "sound", "--trials", tmp_path / "job", "-o", tmp_path / "run", "--json"]
+    rows = {row["task"]: row for row in rehear(*audit, expect=3).rows}
+    assert (rows["broken"]["decision"], len(rows["broken"]["trials"])) == ("reject", 1)
+    assert rows["unreadable"]["status"] == "no_evidence"
+    assert "1 hold" in rehear("recheck", tmp_path / "run").stdout
+
+
+@pytest.mark.docker
+def test_a_verifier_that_needs_the_network_is_not_a_failing_oracle(tmp_path, engine):
+    script = "#!/bin/bash\npython3 -c \"import socket; socket.gethostbyname('tools.invalid')\"\n"
+    task = make_task(tmp_path / "task", {"tests/test.sh": script + "echo 0 > /logs/verifier/reward.txt\n"})
+    [row] = rehear("probe", task, "--offline", "--json").rows
+    [finding] = row["findings"]
+    assert (finding["severity"], "needs the network" in finding["message"]) == ("warning", True)
+
+
+@given(st.dictionaries(st.text("abc", min_size=1, max_size=2), st.integers() | st.lists(st.integers()), min_size=1))
+def test_damage_to_one_field_spares_the_rest(data):
+    text = json.dumps(data)
+    assert damage.fields_of("x.json", text) == list(data)
+    field = next(iter(data))
+    spoilt = json.loads(damage.change_numbers("x.json", text, lambda x: x + 1, field) or text)
+    assert {key for key in data if data[key] != spoilt[key]} == ({field} if data[field] != [] else set())
