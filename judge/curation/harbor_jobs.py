@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,14 +33,15 @@ class Batch:
     task: Task
     config: Config
     cost_usd: float | None  # of one trial, by the records
+    source: str | None = None  # the benchmark, whose pass mark applies
 
     @property
     def key(self) -> str:
-        return key_of(self.task.digest, self.config)
+        return key_of(self.task.digest, self.source, self.config)
 
     def told(self, text: str) -> "Batch":
         told = [*self.config.get("extra_instructions", ()), text]
-        return Batch(self.task, self.config | {"extra_instructions": told}, self.cost_usd)
+        return replace(self, config=self.config | {"extra_instructions": told})
 
 
 def recorded_config(trial: Trial) -> Config:
@@ -108,7 +109,8 @@ class Harbor:
 
     def _run(self, batch: Batch, attempts: int, job: Path) -> None:
         config, log = job.with_suffix(".json"), job.with_suffix(".log")
-        write_atomically(config, json.dumps(batch.config | {"tasks": [{"path": str(batch.task.path)}]}, indent=1))
+        task = {"path": str(batch.task.path), "source": batch.source}
+        write_atomically(config, json.dumps(batch.config | {"tasks": [task]}, indent=1))
         # -P: a module in the working folder must not stand in for one of Harbor's.
         command = [sys.executable, "-P", "-m", "harbor.cli.main", "run", "--quiet", "--yes", "-c", str(config)]
         command += ["-o", str(job.parent), "--job-name", job.name, "-e", self.environment]

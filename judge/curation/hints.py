@@ -33,7 +33,9 @@ class Question:
             )
         if verdict.task_match == "changed" or case.task.digest != verdict.task_digest:
             raise RehearError(f"The task of {verdict.trial_name} has changed. Name the version it ran with --tasks.")
-        return cls(verdict, Batch(case.task, recorded_config(case.trial), case.trial.usage.cost_usd), hint)
+        return cls(
+            verdict, Batch(case.task, recorded_config(case.trial), case.trial.usage.cost_usd, verdict.source), hint
+        )
 
 
 @dataclass(frozen=True)

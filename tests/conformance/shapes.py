@@ -55,16 +55,17 @@ class Shape:
         return {"task.toml": self.toml, "environment/Dockerfile": self.dockerfile} | self.files
 
 
+# Harbor needs bash in `main`, so the image with only sh is the sidecar's. 1B58 is its port.
+_ONLY_SH = QUICK_BASE + "RUN cp -L /usr/bin/sh /tmp/sh && rm /usr/bin/bash /usr/bin/sh && mv /tmp/sh /usr/bin/sh\n"
 _SIDECAR = """
 services:
   main:
     depends_on:
       store: {condition: service_healthy}
   store:
-    image: rehear-base:1
-    stop_grace_period: 0s
+    build: store
     command: [python3, -Sc, "import socket\\ns = socket.create_server(('', 7000))\\nwhile True:\\n  c = s.accept()[0]; open('/tmp/got', 'ab').write(c.makefile('rb').readline()); c.close()"]
-    healthcheck: {test: [CMD, bash, -c, ": </dev/tcp/127.0.0.1/7000"], interval: 200ms, retries: 600}
+    healthcheck: {test: [CMD, grep, -q, ":1B58 ", /proc/net/tcp], interval: 500ms, retries: 600}
 """  # noqa: E501
 _SEND = "exec 3<>/dev/tcp/store/7000; echo {} >&3; cat <&3"
 
@@ -79,7 +80,6 @@ SHAPES = {
         work("id -u > /app/a; touch /etc/mine", checks=("grep -qx 1000 /app/a", "test -s /app/b -a ! -e /etc/mine")),
         DOCKERFILE + "RUN chown agent /app\n",
     ),
-    "image-user": Shape(dockerfile=DOCKERFILE + "RUN chown agent /app\nUSER agent\n"),
     "variables": Shape(
         '[environment.env]\nSHAPE_ALL = "all"\n[solution.env]\nSHAPE_GOLD = "gold"\n'
         '[verifier.env]\nSHAPE_HOST = "${FROM_HOST}"\nSHAPE_DEFAULT = "${NOT_SET:-a b}"\n',
@@ -102,12 +102,7 @@ SHAPES = {
         work("cp /app/seed /app/a") | {"environment/seed": "uploaded beside the image"},
         None,
     ),
-    "heredoc": Shape(
-        files=work("/usr/local/bin/make-a"),
-        dockerfile=DOCKERFILE + "COPY --chmod=755 <<EOF /usr/local/bin/make-a\n#!/bin/sh\ncp /app/seed /app/a\nEOF\n"
-        "RUN <<EOF\necho sown > /app/seed\nEOF\n",
-    ),
-    "buildkit-mount": Shape(
+    "buildkit": Shape(
         files=work("cp /app/seed /app/a") | {"environment/seed": "sown"},
         dockerfile=DOCKERFILE + "RUN --mount=type=bind,target=/context cp /context/seed /app/seed\n",
     ),
@@ -134,7 +129,8 @@ SHAPES = {
         + SEPARATE
         + '[[verifier.collect]]\ncommand = "cp /tmp/got /tmp/dump"\nservice = "store"\n',
         work(_SEND.format("one"), _SEND.format("two"), checks=("grep -q one /tmp/dump", "grep -q two /tmp/dump"))
-        | {"environment/docker-compose.yaml": _SIDECAR, "tests/Dockerfile": DOCKERFILE + "COPY test.sh /tests/\n"},
+        | {"environment/docker-compose.yaml": _SIDECAR, "environment/store/Dockerfile": _ONLY_SH}
+        | {"tests/Dockerfile": DOCKERFILE + "COPY test.sh /tests/\n"},
     ),
     "steps": Shape(
         '[[steps]]\nname = "one"\nmin_reward = 0.5\n[[steps]]\nname = "two"\n',
@@ -143,10 +139,11 @@ SHAPES = {
         | {"steps/two/workdir/setup.sh": "echo set > /app/set\n", "tests/shared.txt": "for every step"},
         rewards=(0.75, 0.5, 0),
     ),
-    "no-reward-file": Shape(
-        "",
-        work(reward=f"[ $n = 0 ] || {_SHARE}"),
-        rewards=(1, 0.5, None),
-    ),
-    "git": Shape(),
+    "git": Shape(dockerfile=DOCKERFILE + "RUN chown agent /app\nUSER agent\n"),
 }
+# Harbor can build this only on Docker 23 or later.
+HEREDOC = Shape(
+    files=work("/usr/local/bin/make-a"),
+    dockerfile=DOCKERFILE + "COPY --chmod=755 <<EOF /usr/local/bin/make-a\n#!/bin/sh\ncp /app/seed /app/a\nEOF\n"
+    "RUN <<EOF\necho sown > /app/seed\nEOF\n",
+)

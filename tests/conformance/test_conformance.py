@@ -10,7 +10,8 @@ import pytest
 from judge.records.trial import Trial
 from judge.verifier.recorded import recorded_verification
 from sandbox.connection import connect
-from tests.conformance.shapes import DOCKERFILE, PREBUILT_IMAGE, SHAPES
+from sandbox.host import Host
+from tests.conformance.shapes import DOCKERFILE, HEREDOC, PREBUILT_IMAGE, SHAPES
 from tests.support.cli import rehear
 from tests.support.fixtures import write_files
 from tests.support.harbor import SCRIPTED, harbor_run
@@ -43,16 +44,19 @@ def in_git(task):
 
 
 @pytest.fixture(scope="module")
-def replays(tmp_path_factory, engine):
+def replays(request, tmp_path_factory, engine):
+    """One job for all the shapes that were asked for."""
     root = tmp_path_factory.mktemp("conformance")
+    asked = [item.callspec.params["shape"] for item in request.session.items if item.module is request.module]
     with connect() as api:
+        shapes = SHAPES | ({"buildkit": HEREDOC} if Host.of(api).has_heredocs else {})
         list(api.build(fileobj=io.BytesIO(DOCKERFILE.encode()), tag=PREBUILT_IMAGE, rm=True))
-    folders = [write_files(root / "tasks" / name, shape.all_files()) for name, shape in SHAPES.items()]
+    folders = [write_files(root / "tasks" / name, shapes[name].all_files()) for name in asked]
     tasks = [in_git(folder) if folder.name == "git" else {"path": str(folder)} for folder in folders]
     agents = [{"name": "oracle"}, {"import_path": SCRIPTED}, {"name": "nop"}]
     env = {"FROM_HOST": "given", "XDG_CACHE_HOME": str(root / "cache")}
     harbor_run(root / "jobs/all", config={"tasks": tasks, "agents": agents}, env=env)
-    shutil.rmtree(root / "downloads")  # Rehear must fetch that task itself.
+    shutil.rmtree(root / "downloads", ignore_errors=True)  # Rehear must fetch that task itself.
     done = rehear("replay", root / "jobs", "--json", "-n", 2, "--allow-env", "FROM_HOST", env=env, expect=None)
     return {(row["task"], row["agent"]): row for row in done.rows}
 

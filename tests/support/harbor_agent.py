@@ -18,6 +18,11 @@ COST_USD = 0.25
 class Scripted(BaseAgent):
     capabilities = AgentCapabilities(atif=True)
 
+    def __init__(self, *arguments, command=None, **settings):
+        """`command` is run unrecorded, whatever the instruction says."""
+        super().__init__(*arguments, **settings)
+        self._command = command
+
     @staticmethod
     def name():
         return "claude-code"
@@ -29,6 +34,8 @@ class Scripted(BaseAgent):
         pass
 
     async def run(self, instruction, environment, context):
+        if self._command:
+            await environment.exec(self._command)
         steps = [{"source": "user", "message": instruction}]
         for line in re.finditer(r"^(?:(\w+)\? )?\$ (.*)$", instruction, re.MULTILINE):
             if line[1] is None or line[1] in instruction[line.end() :]:
