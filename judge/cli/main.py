@@ -1,7 +1,6 @@
 """The `rehear` command. Each subcommand is a module of judge.cli.commands, loaded only when needed."""
 
 import importlib
-import importlib.util
 import signal
 import sys
 from importlib.metadata import version
@@ -46,10 +45,7 @@ def build_app(only: str | None = None) -> typer.Typer:
     app.callback()(_root)
     panels = {name: panel for panel, names in COMMANDS.items() for name in names}
     for name in [only] if only in panels else panels:
-        path = f"judge.cli.commands.{name.replace('-', '_')}"
-        if importlib.util.find_spec(path) is None:
-            continue
-        module = importlib.import_module(path)
+        module = importlib.import_module(f"judge.cli.commands.{name.replace('-', '_')}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name, rich_help_panel=panels[name])
         else:
