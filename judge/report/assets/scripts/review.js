@@ -11,10 +11,9 @@ function queueView() {
     ? "Overturned, unsure and disputed items come first, shuffled with as many others so that a place in the queue gives no verdict away."
     : "Overturned, unsure and disputed items come first.";
   const rows = (entries) => table([
-    ["Item", ({ item }) => h("a", { href: itemAddress(item) }, item.name ?? item.task)],
+    ["Item", ({ item, reason }) => [h("a", { href: itemAddress(item) }, item.name ?? item.task), " ", reason && tag(reason)]],
     ["Task", ({ item }) => item.task],
     ["Question", ({ item }) => (!item.id ? "Is the task sound?" : item.passed ? "Was the work done?" : "Is the failure the agent's own?")],
-    ["Note", ({ reason }) => reason && tag(reason)],
   ], entries.map((entry) => ({ ...entry, item: queuedItem(entry.key) })));
   return [
     heading(queue.length ? `${count(queue.length, "item")} to review` : "Nothing left to review",
