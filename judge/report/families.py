@@ -1,6 +1,7 @@
 """Why agents failed: families of the judges' hypotheses, and the counts of a user's fixed labels."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 from pydantic import BaseModel
@@ -14,7 +15,7 @@ from judge.hearing.verdict import CriterionAnswer
 from judge.measure.agreement_results import PairAgreement
 from judge.records.tables import column_name
 from judge.report.rows import Shape, TrialRow, count_shapes
-from judge.stats.clusters import cluster_texts
+from judge.stats.clusters import MOST_CLUSTERS, cluster_texts
 
 LEAST_KAPPA = 0.5
 OTHER = "Other"
@@ -42,14 +43,16 @@ class CriterionCount(BaseModel):
 def find_families(rows: Sequence[TrialRow]) -> list[Family]:
     """Also gives each row its `family`."""
     failures = [row for row in rows if row.hypothesis and row.outcome != "TP"]
-    clusters = cluster_texts([str(row.hypothesis) for row in failures], [row.task for row in failures])
-    families = []
-    for number, cluster in enumerate(clusters, 1):
-        members = [failures[at] for at in cluster.members]
-        # When most of a family is one sentence, as with `-m rules`, that sentence says more than its words do.
-        alike = sum(row.hypothesis == members[0].hypothesis for row in members) * 2 > len(members)
-        name = one_line(str(members[0].hypothesis), 90) if alike else ", ".join(cluster.terms).capitalize()
-        families.append(_family(str(number), name, members))
+    # The embedded judge has a few stock sentences, whose shared words mean nothing.
+    stock = defaultdict(list)
+    for row in (row for row in failures if row.by_rules):
+        stock[str(row.hypothesis)].append(row)
+    groups = [(one_line(sentence, 90), members) for sentence, members in stock.items()]
+    free = [row for row in failures if not row.by_rules]
+    for cluster in cluster_texts([str(row.hypothesis) for row in free], [row.task for row in free]):
+        groups.append((", ".join(cluster.terms).capitalize(), [free[at] for at in cluster.members]))
+    groups.sort(key=lambda group: -len(group[1]))
+    families = [_family(str(number), *group) for number, group in enumerate(groups[:MOST_CLUSTERS], 1)]
     if rest := [row for row in failures if row.family is None]:
         families.append(_family(_UNGROUPED, "Ungrouped", rest))
     return families

@@ -2,10 +2,12 @@
 
 import pytest
 
+from evals.simulated_pools import factor_pool
 from harness_runners.registry import make_harness
 from judge.errors import RehearError
 from judge.records.settings import Settings
 from judge.report.build import build_report
+from tests.support.in_process import invoke
 from tests.support.model_servers import ModelServer, call
 from tests.support.stored_runs import StoredRun, mixed_run
 
@@ -82,6 +84,23 @@ def test_a_model_names_the_families(mixed, monkeypatch):
         index = index_of(mixed, namer=make_harness("builtin", server.model))
     assert [family.name for family in index.families] == ["Off by one", "Ungrouped"]
     assert index.families_named_by == server.model
+
+
+def test_the_embedded_judges_stock_sentences_are_not_merged(tmp_path):
+    run, sentences = StoredRun(tmp_path), ["The answer is wrong.", "It left no answer.", "It left no answer."]
+    for at, sentence in enumerate(sentences):
+        run.add(f"t{at}", "far", judge="rules", hypothesis=sentence)
+    assert [(f.name, f.shapes["far"]) for f in index_of(run).families] == [(sentences[1], 2), (sentences[0], 1)]
+
+
+def test_the_suites_charts_are_drawn(page, tmp_path):
+    table, out = tmp_path / "scores.csv", tmp_path / "suite.html"
+    factor_pool(0, systems=6, factors=1, tasks=4).drop(columns="system").to_csv(table, index=False)
+    invoke("suite", table, "-o", out)
+    page.goto(out.as_uri())
+    for chart in ("Variance explained", "Loadings", "Models", "Mean score"):
+        page.get_by_role("img", name=chart).wait_for()
+    assert page.locator("h1").inner_text().endswith("of 3 benchmarks can stand for the suite")
 
 
 def test_one_damaged_verdict_costs_only_itself(tmp_path):

@@ -23,7 +23,7 @@ function criteriaTable(criteria) {
 
 function familiesView() {
   const { families, criteria } = index;
-  const naming = index.families_named_by ? `${index.families_named_by} named them.` : "Each is named by its commonest words; with -m, a model names them.";
+  const naming = index.families_named_by ? `${index.families_named_by} named them.` : "With -m, a model names them.";
   const bars = families.map(({ id, name, shapes }) => ({ label: shorten(name, 56), shapes, query: { family: id } }));
   return [
     heading("Failure families", `The judges' hypotheses, grouped by the words that they share. No list of categories was given. ${naming}`),

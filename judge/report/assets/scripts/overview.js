@@ -14,11 +14,11 @@ function cautions(trial) {
 }
 
 function proofBlock(proof, trial) {
-  const size = proof.files_changed == null ? "" : ` (${count(proof.lines_changed, "line")} in ${count(proof.files_changed, "file")})`;
+  const size = proof.files_changed == null ? "" : ` (it changes ${count(proof.lines_changed, "line")} in ${count(proof.files_changed, "file")})`;
   const change = proof.script ? `after this script${size}` : "with no change";
   return [
     eyebrow("Proof"),
-    h("p.small", `On ${BASES[proof.base]}, ${change}, the verifier ${proof.passed ? "passes" : "does not pass"} with reward ${proof.reward ?? "none"}. `,
+    h("p.small", `On ${BASES[proof.base]}, ${change}, the verifier gives ${proof.passed ? "a pass" : "a fail"} (reward ${proof.reward ?? "none"}). `,
       link(`Record ${proof.record}`, ["trial", trial.id], { tab: citationPlace(proof).tab, at: proof.record })),
     proof.script && h("pre.well.short", { tabindex: 0 }, proof.script),
   ];
@@ -34,10 +34,10 @@ function overturnedCard(trial) {
 }
 
 function caveats({ judged, by_rules, records_only, unproven, hidden }) {
-  const some = (n) => (n === judged ? "every judged trial" : count(n, "trial"));
+  const some = (n) => (n === judged ? "these trials" : count(n, "trial"));
   return [
     hidden > 0 && notice(h("b", "Blind review. "), `The verdicts on ${count(hidden, "trial")} are left out until you label them.`, link("Go to the queue", "queue")),
-    by_rules > 0 && notice(h("b", "No model judged "), h("b", some(by_rules)), ". The embedded judge (", h("code", "-m rules"),
+    by_rules > 0 && notice(h("b", `No model read ${some(by_rules)}.`), " The embedded judge (", h("code", "-m rules"),
       ") overturns the verifier only on hard evidence, so it misses faults that take judgement."),
     records_only > 0 && notice(h("b", `${count(records_only, "trial")} heard from records alone. `), "No submission could be rebuilt, so nothing was rerun.", link("See which", "trials", { only: "records_only" })),
     unproven > 0 && notice(h("b", `${count(unproven, "overturned result")} unproven. `), "The judge cites evidence, but no verifier run backs it.", link("See which", "trials", { only: "unproven" })),
