@@ -1,4 +1,4 @@
-"""`harbor analyze`, the bare docker SDK and `rehear judge` on the same trivial trials, with a judge that answers at once.
+"""`harbor analyze`, the bare docker SDK and `rehear judge` on the same trivial trials, with an instant judge.
 
 python -m evals.scale.throughput [--trials 16] [-n 4] [--without-harbor]
 """

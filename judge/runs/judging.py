@@ -35,6 +35,12 @@ class Court:
     attempts: int = 1
     senior: Judge | None = None  # in a cascade, hears what the others are unsure of or overturn
     reruns: int = 1
+    _summoners: dict[str, object] = field(default_factory=dict, init=False, repr=False)
+
+    def summon(self, judge: Judge) -> None:
+        """The first caller loads the harness, so a missing key stops the run at once. The rest rebuild meanwhile."""
+        if self._summoners.setdefault(judge.id, caller := object()) is caller:
+            judge.harness()
 
 
 @dataclass
@@ -146,7 +152,7 @@ class CaseFile:
         self._step_count = len(trajectory.agent_steps) if trajectory else None
         if reason := why_not_run(self.case, trajectory):
             return self.product(judge, attempt, Verdict(status="not_run", reason=reason))
-        judge.harness()  # A missing key should stop the run before any container starts.
+        self._court.summon(judge)
         facts = self._establish(task)
         if self._run.budget.stopped.is_set() or (earlier and facts.rebuild.retryable):
             return None

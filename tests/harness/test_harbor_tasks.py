@@ -1,10 +1,6 @@
 import json
-import os
 import shutil
-import subprocess
-import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 
@@ -20,9 +16,11 @@ from judge.runs.harbor_tasks import export_case
 from judge.runs.harbor_tasks_import import Importer
 from judge.runs.run import Run
 from judge.runs.workshop import Workshop
-from tests.support.cli import clean_env, rehear
+from tests.support.cli import rehear
 from tests.support.fixtures import SUM_COMMAND, make_task, make_trial, write_files
+from tests.support.harbor import QUICK_BASE, harbor_run
 
+QUICK_TASK = f"{QUICK_BASE}WORKDIR /app\nCOPY numbers.txt /app/\n"
 KEY = "sk-" + "Ab1" * 10
 
 
@@ -48,14 +46,10 @@ def take(tmp_path, task, given, name="hearing", **moved):
 
 @pytest.mark.harbor
 def test_real_harbor_judges_an_exported_case(tmp_path, engine):
-    make_trial(tmp_path / "job" / "sum__a", make_task(tmp_path / "sum"))
+    make_trial(tmp_path / "job" / "sum__a", make_task(tmp_path / "sum", {"environment/Dockerfile": QUICK_TASK}))
     rehear("export-tasks", tmp_path / "job", "-o", tmp_path / "exported")
-    harbor = [Path(sys.executable).with_name("harbor"), "run", "-p", tmp_path / "exported", "-o", tmp_path / "jobs"]
-    harbor += ["-a", "tests.support.scripted_judge:ScriptedJudge", "-m", "scripted/large", "--job-name", "judging"]
-    done = subprocess.run(
-        harbor, env=clean_env({"PYTHONPATH": os.fspath(Path(__file__).parents[2])}), capture_output=True
-    )
-    assert done.returncode == 0, done
+    judge = ["-a", "tests.support.scripted_judge:ScriptedJudge", "-m", "scripted/large"]
+    harbor_run(tmp_path / "jobs" / "judging", "-p", tmp_path / "exported", *judge)
 
     [row] = rehear("import-verdicts", tmp_path / "jobs", "-o", tmp_path / "run", "--json").rows
     assert (row["trial_name"], row["status"], row["outcome"]) == ("sum__a", "judged", "TP")

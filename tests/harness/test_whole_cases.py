@@ -173,6 +173,24 @@ def test_two_seats_on_one_run(tmp_path, monkeypatch):
         assert stored_near_miss(tmp_path / "run", "seat").judge_model == "ada"
 
 
+def test_a_seat_audits(tmp_path, monkeypatch):
+    job, cited = job_in(tmp_path), [{"file": "task/instruction.md", "quote": "write the total to /app/total.txt"}]
+    answer = {"outcome": "pass", "explanation": "The test reads the file that is asked for.", "citations": cited}
+    audit = {
+        "alignment": [{"link": "matched", "requirement": "Write the total.", "check": "Reads it.", "citations": cited}],
+        "criteria": [{"name": name, **answer} for name in ("test_instruction_alignment", "essential_difficulty")],
+        "summary": "The task is sound.",
+        "decision": "accept",
+        "confidence": "high",
+    }
+    opening = ["seat", "open", tmp_path / "sum", "--audit", "--trials", job, "-o", tmp_path / "run"]
+    with private_seats(monkeypatch):
+        assert "essential_difficulty" in rehear(*opening, env=without_engine(tmp_path)).stdout
+        assert "answer.txt" in rehear("seat", "search", "answer").stdout
+        assert "decision accept" in rehear("seat", "submit", "-", stdin=json.dumps(audit)).stdout
+        assert "No case is left" in rehear(*opening, env=without_engine(tmp_path)).stdout
+
+
 def test_an_mcp_client(tmp_path, monkeypatch):
     from mcp import Client, StdioServerParameters
 

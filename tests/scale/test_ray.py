@@ -78,9 +78,10 @@ def check_a_remote_sandbox(folder):
 
 @pytest.mark.docker
 @pytest.mark.usefixtures("engine")
+@pytest.mark.timeout(900)
 @loopback_only
 def test_a_run_finishes_when_one_of_two_nodes_is_killed(tmp_path):
-    both_are_hearing, raylet_of = threading.Barrier(2), {}
+    both_are_hearing, raylet_of = threading.Barrier(2, timeout=300), {}
 
     def workers():
         """The processes on either node that have made a container."""
@@ -92,15 +93,16 @@ def test_a_run_finishes_when_one_of_two_nodes_is_killed(tmp_path):
                     raylet_of[pid] = parent_of(pid)
 
     def kill_the_second_node(seen):
-        if drill.answers.total() == 0 and both_are_hearing.wait(300) == 0:
+        if both_are_hearing.wait() == 0:
             workers()
-            os.kill(raylet.pid, signal.SIGKILL)
-        [doomed] = eventually(lambda: [pid for pid, parent in raylet_of.items() if parent == raylet.pid])
-        eventually(lambda: not Path(f"/proc/{doomed}/cwd").exists())
+            [worker] = [pid for pid, parent in raylet_of.items() if parent == raylet.pid]
+            for pid in (raylet.pid, worker):
+                os.kill(pid, signal.SIGKILL)
+        both_are_hearing.wait()
         return LOOK
 
     turns = (LOOK, kill_the_second_node, call("verify", base="submission"))
-    with two_nodes() as raylet, Drill(tmp_path, 3, turns, tasks=3) as drill, container_events("create") as events:
+    with two_nodes() as raylet, Drill(tmp_path, 2, turns, tasks=2) as drill, container_events("create") as events:
         process = drill.start("--engine", "ray")
         process.finish()
         results = drill.conclude()

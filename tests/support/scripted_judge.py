@@ -21,7 +21,7 @@ class ScriptedJudge(BaseAgent):
         async def output_of(command):
             done = await environment.exec(command)
             assert done.return_code == 0, done
-            return done.stdout.strip()
+            return (done.stdout or "").strip()
 
         assert await output_of("cat /app/numbers.txt") == "12\n30"  # the task's own image
         citations = [
