@@ -76,6 +76,8 @@ class Funnel:
         for task in filter_tasks(scores, self.settings.section("filter", FilterRules)):
             own = trials[task.source, task.task]
             original, repaired = (next((of[each.id] for each in own if each.id in of), None) for of in of_trial)
+            if task.kept and original and all(case.task_match == "changed" for case in original.cases):
+                repaired = repaired or original  # It was edited in place, so its trials no longer show it to be hard.
             entry = Entry(Fate(task=task.task, source=task.source, repaired=bool(repaired)), own, original, repaired)
             if Candidate(task.task, task.source).matches(excluded):
                 entry.stop("dropped", "Excluded in [select].")

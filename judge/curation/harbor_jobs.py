@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from judge.errors import RehearError
 from judge.hearing.text import one_line
-from judge.records.files import read_json, read_text
+from judge.records.files import is_inside, read_json, read_text
 from judge.records.task import Task
 from judge.records.trial import Trial
 from judge.runs.folder import key_of, write_atomically
@@ -77,6 +77,10 @@ class Harbor:
             raise RehearError("Running agents needs Harbor: pip install 'rehear[harbor]', on Python 3.12 or later.")
         asks = [] if own_agent else list(_host_settings(batch.config["agents"][0]))
         asks += [f"the compose file {path}" for path in batch.task.files() if path.name == "docker-compose.yaml"]
+        links = (path for path in batch.task.path.rglob("*") if path.is_symlink())
+        asks += [
+            f"the link {path}, which leads out of the task" for path in links if not is_inside(path, batch.task.path)
+        ]
         if asks and not self.allow_host_access:
             raise RehearError(
                 f"To run {batch.task.name} again, Harbor would act on this host by {'; '.join(asks)}. "

@@ -84,6 +84,16 @@ def test_from_trials_to_a_dataset_that_harbor_runs(tmp_path, engine):
     assert (tmp_path / "funnel/dataset-earlier-1" / BROKEN).is_dir()
 
 
+def test_an_edited_task_counts_as_repaired_and_a_missing_engine_drops_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
+    lay_out(tmp_path, [SOUND, BROKEN])
+    (tmp_path / "tasks" / BROKEN / "instruction.md").write_text("Reworded.")
+    (tmp_path / "rehear.toml").write_text(SETTINGS)
+    rows = invoke("funnel", "--settings", tmp_path / "rehear.toml", "--json", expect=3).rows
+    assert {row["task"]: row["repaired"] for row in rows} == {SOUND: False, BROKEN: True}
+    assert {(row["stage"], row["status"]) for row in rows} == {("probe", "unfinished")}
+
+
 def test_with_no_task_left_there_is_no_dataset(tmp_path):
     lay_out(tmp_path, [EASY])
     (tmp_path / "rehear.toml").write_text(SETTINGS)
