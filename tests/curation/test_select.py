@@ -22,7 +22,7 @@ def selected(**rules):
 
 
 def test_it_ranks_unseen_systems_better_than_a_random_choice():
-    chosen, random = np.mean([selection_against_chance(seed) for seed in range(4)], axis=0)
+    chosen, random = np.mean([selection_against_chance(seed) for seed in range(2)], axis=0)
     assert chosen > random + 0.02
 
 

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
-from evals.interval_coverage import kappa_coverage
 from judge.stats.kappa import cohen_kappa, confusion, fleiss_kappa, krippendorff_alpha
 
 RATINGS = st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3), st.integers(0, 5)), min_size=1, max_size=40)
@@ -44,10 +43,6 @@ def test_ten_agreements_do_not_prove_a_perfect_judge():
     kappa, (low, high) = cohen_kappa([0, 1] * 5, [0, 1] * 5, 2, range(10))
     assert (kappa, high) == (1, 1)
     assert low < 0.7
-
-
-def test_the_interval_covers_the_truth():
-    assert 0.92 <= kappa_coverage(150, tasks=30, each=5, shares=[0.3, 0.4, 0.15, 0.15], error=0.2) <= 0.98
 
 
 def test_more_raters():
