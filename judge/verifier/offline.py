@@ -6,7 +6,7 @@ from judge.verifier.results import Verification
 
 NO_NETWORK = re.compile(
     r"Could not resolve|Temporary failure (?:in name resolution|resolving)|Name or service not known"
-    r"|Network is unreachable|EAI_AGAIN|ENOTFOUND|dns error|failed to lookup address|unable to resolve host address"
+    r"|Network is unreachable|EAI_AGAIN|\bENOTFOUND\b|dns error|failed to lookup address|unable to resolve host address"
     r"|bad address '|dial tcp: lookup|UnknownHostException|APIConnectionError|NameResolutionError",
     re.IGNORECASE,
 )
