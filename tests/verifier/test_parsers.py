@@ -91,6 +91,7 @@ def test_a_failure_in_teardown_outlasts_the_pass():
         ("curl: (6) Could not resolve host: tools.invalid", "", True),
         ("test.sh: line 3: uvx: command not found", "curl -s $URL | sh\nuvx pytest", True),
         ("test.sh: line 3: mytool: command not found", "mytool --check", False),
+        ("FAILED a.py::test_a - FileNotFoundError: /app/out.json", "", False),
         ("Temporary failure in name resolution\nFAILED a.py::test_a - assert 1 == 2", "pip install x", False),
         ("Temporary failure in name resolution\nERROR a.py - No module named x", "pip install x", True),
     ],
