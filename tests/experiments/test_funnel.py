@@ -1,5 +1,6 @@
 """The walk-through of docs/funnel.md, on three tasks of the calibration set's anchor split."""
 
+import csv
 import json
 import re
 import shlex
@@ -36,14 +37,15 @@ def set_agent(root, command="true"):
     (root / "rehear.toml").write_text(f"{SETTINGS}agents = [{agent}]\n")
 
 
-def accept_as_senior(root):
-    """What the review app stores."""
+def review_as_senior(root):
+    """What the review app stores. Only a reviewer can say that the falsely failed work was right."""
+    log, senior = LabelLog(root / "funnel/run"), {"reviewer": "senior", "senior": True}
     for audit in RunFolder(root / "funnel/run").audits():
-        if audit.decision == "accept":
-            about = audit.model_dump(include={"task", "source", "task_digest"})
-            LabelLog(root / "funnel/run").append(
-                Label(kind="task", reviewer="senior", senior=True, decision="accept", **about)
-            )
+        about = audit.model_dump(include={"task", "source", "task_digest"})
+        log.append(Label(kind="task", decision="accept", **about, **senior))
+    with (CALIBRATION_SET / "labels/trials.csv").open() as file:
+        [row] = (row for row in csv.DictReader(file) if (row["task"], row["label"]) == (BROKEN, "FN"))
+    log.append(Label(kind="trial", trial_id=row["trial_id"], task=BROKEN, outcome="FN", work_correct="yes", **senior))
 
 
 @pytest.mark.harbor
@@ -66,7 +68,7 @@ def test_from_trials_to_a_dataset_that_harbor_runs(tmp_path, engine):
         dockerfile.write("STOPSIGNAL SIGKILL\n")
     assert funnel(FIRST, expect=3)[1][BROKEN] == ("review", "waiting")
 
-    accept_as_senior(tmp_path)
+    review_as_senior(tmp_path)
     done, fates = funnel(FIRST, expect=3)
     assert fates[BROKEN] == ("rerun", "waiting") and "up to 2 trials" in done.stderr
     assert not (tmp_path / "funnel/reruns").exists() and not (tmp_path / "funnel/dataset").exists()
