@@ -177,7 +177,7 @@ def test_a_seat_audits(tmp_path, monkeypatch):
     job, cited = job_in(tmp_path), [{"file": "task/instruction.md", "quote": "write the total to /app/total.txt"}]
     answer = {"outcome": "pass", "explanation": "The test reads the file that is asked for.", "citations": cited}
     audit = {
-        "alignment": [{"link": "matched", "requirement": "Write the total.", "check": "Reads it.", "citations": cited}],
+        "alignment": [{"link": "aligned", "requirement": "Write the total.", "check": "Reads it.", "citations": cited}],
         "criteria": [{"name": name, **answer} for name in ("test_instruction_alignment", "essential_difficulty")],
         "summary": "The task is sound.",
         "decision": "accept",
