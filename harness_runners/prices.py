@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from importlib.metadata import distribution
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
@@ -70,7 +71,7 @@ def listing(model: str) -> Mapping[str, Any]:
 def _bundled_map() -> dict[str, dict[str, Any]]:
     # Read as a file, because importing litellm takes seconds.
     path = distribution("litellm").locate_file("litellm/model_prices_and_context_window_backup.json")
-    models: dict[str, dict[str, Any]] = json.loads(path.read_text(encoding="utf-8"))
+    models: dict[str, dict[str, Any]] = json.loads(Path(str(path)).read_bytes())
     return models
 
 

@@ -34,7 +34,7 @@ class Workbench:
         self.task, self.policy = task, policy
         self._settings = settings
         self._site = Site(engine, task, config, policy)
-        steps = [step.name for step in task.config.steps] or [None]
+        steps: list[str | None] = [step.name for step in task.config.steps] or [None]
         self.untouched = State(self._site, Work())
         self.oracle = State(self._site, Oracle()) if any(solution_folder(task, step) for step in steps) else None
 

@@ -107,7 +107,7 @@ def _cost_of_one(
     if len(paid) >= FEWEST_TO_GO_BY:
         return "measured", [min(paid), statistics.fmean(paid), max(paid)]
     price = price_of(judge.model, prices)
-    return "assumed", [price and assumed_cost(opening, turns, price, limits) for turns in TURNS]
+    return "assumed", [assumed_cost(opening, turns, price, limits) if price else None for turns in TURNS]
 
 
 def assumed_cost(opening: int, turns: int, price: Price, limits: Limits) -> float:
