@@ -32,7 +32,7 @@ def print_estimates(estimates: Sequence[Estimate], *, cascade: bool, as_json: bo
     if any(estimate.basis == "assumed" for estimate in estimates):
         low, usual, high = TURNS
         tell(
-            f"Assumed: {usual} turns a hearing, from {low} to {high}. Judge a sample into the same run folder "
-            f"(--sample {2 * FEWEST_TO_GO_BY}), and the next estimate goes by what that cost."
+            f"Assumed: {usual} turns a hearing, from {low} to {high}. Hear {2 * FEWEST_TO_GO_BY} into the same run "
+            "folder (--sample or -l), and the next estimate goes by what that cost."
         )
     tell("Nothing was run or spent. --max-cost puts a limit on the real run.")

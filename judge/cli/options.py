@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 TrialPaths = Annotated[list[Path], Argument(metavar="PATH...", help="A trial, a job, or any folder above them.")]
 TaskPaths = Annotated[list[Path], Argument(metavar="TASKS...", help="A task, or any folder above tasks.")]
 Reruns = Annotated[int, Option(min=1, help="Rerun the verifier this often, to catch flakiness.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Estimate the cost; run and write nothing.")]
 RunPath = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 TaskRoots = Annotated[
     list[Path] | None, Option("--tasks", metavar="DIR", help="Where tasks are, when the recorded path is gone.")

@@ -54,8 +54,11 @@ def _host_secrets() -> list[str]:
 
 
 def redact(text: str) -> str:
+    if len(text) < _SHORTEST_HOST_SECRET:  # too short for any pattern too, as most keys and values of a record are
+        return text
     for secret in _host_secrets():
-        text = text.replace(secret, _mask(secret))
+        if secret in text:
+            text = text.replace(secret, _mask(secret))
     for pattern in (*_PATTERNS, _ASSIGNED):
         text = pattern.sub(_mask_group, text)
     return text

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from functools import cached_property
 
 from judge.audit.charge import AuditCharge
 from judge.audit.dossier import MOUNT, Dossier, TaskFacts
@@ -12,7 +11,9 @@ from judge.hearing.evidence import Evidence
 from judge.hearing.judges import Heard, Judge
 from judge.hearing.verdict import Base
 from judge.records.files import BadRecord
+from judge.records.settings import Settings
 from judge.records.task import Task
+from judge.replay.policy import SandboxPolicy
 from judge.replay.workbench import State
 from judge.runs.folder import key_of
 from judge.runs.results import AuditResult, Workings
@@ -33,6 +34,19 @@ def audit_tasks(
     return run.each(dossiers, audit)
 
 
+def audit_key(dossier: Dossier, settings: Settings, policy: SandboxPolicy, judge: Judge) -> str:
+    rule = settings.pass_rule(dossier.source)
+    return key_of(dossier.source, _digests(dossier), rule.model_dump(), policy, judge.id)
+
+
+def _digests(dossier: Dossier) -> tuple[str | None, list[str]]:
+    task = dossier.task
+    try:
+        return task.digest if task else None, sorted(case.trial.fingerprint for case in dossier.cases)
+    except BadRecord:
+        return None, []  # Reading the evidence meets the same fault, and reports it.
+
+
 class _TaskFile:
     """One task while it is being audited. It is probed once, and only if some judge still needs it."""
 
@@ -42,17 +56,9 @@ class _TaskFile:
         self._facts: TaskFacts | None = None
         self._provisional = False
 
-    @cached_property
-    def _digests(self) -> tuple[str | None, list[str]]:
-        task, cases = self._dossier.task, self._dossier.cases
-        try:
-            return task.digest if task else None, sorted(case.trial.fingerprint for case in cases)
-        except BadRecord:
-            return None, []  # Reading the evidence meets the same fault, and reports it.
-
     def settle(self, judge: Judge) -> Settled[AuditResult] | None:
         dossier, run = self._dossier, self._run
-        key = key_of(dossier.source, self._digests, self._rule.model_dump(), run.workshop.policy, judge.id)
+        key = audit_key(dossier, run.workshop.settings, run.workshop.policy, judge)
 
         def produce(earlier: AuditResult | None) -> Product[AuditResult] | None:
             return run.guarded(
@@ -83,6 +89,7 @@ class _TaskFile:
         evidence = Evidence(task, trials, mount=MOUNT, container_slot=workshop.container_slot)
         try:
             bench = self._stack.enter_context(workshop.bench(task))
+            bench.prepare()
             with workshop.container_slot:
                 probes = probe_task(bench, self._rule)
         except SandboxError as error:
@@ -104,7 +111,7 @@ class _TaskFile:
             task=dossier.name,
             source=dossier.source,
             task_path=str(dossier.path),
-            task_digest=self._digests[0],
+            task_digest=_digests(dossier)[0],
             pass_rule=self._rule,
             trials=dossier.trial_rows(),
             findings=facts.probes.findings if facts else [],

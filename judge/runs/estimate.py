@@ -11,6 +11,8 @@ from pydantic import BaseModel
 from harness_runners.base import Limits, Tool
 from harness_runners.budget import Price, Usage
 from harness_runners.prices import cost_of, price_of
+from judge.audit.charge import AuditCharge
+from judge.audit.dossier import Dossier
 from judge.hearing.brief import write_brief
 from judge.hearing.evidence import Evidence
 from judge.hearing.judges import RULES, Judge
@@ -19,10 +21,11 @@ from judge.records.case import Case
 from judge.records.files import BadRecord
 from judge.records.settings import Settings
 from judge.replay.policy import SandboxPolicy
+from judge.runs.auditing import audit_key
 from judge.runs.folder import RunFolder
 from judge.runs.harbor_tasks import facts_from_records
 from judge.runs.judging import Court, slot_key, why_not_run
-from judge.runs.results import CaseResult, Stored
+from judge.runs.results import AuditResult, CaseResult, Stored
 from judge.runs.run import is_final
 
 # Assumed, until the run folder holds hearings to go by: the turns of a short, a usual and a long hearing.
@@ -31,15 +34,17 @@ TOOL_TOKENS, REPLY_TOKENS = 1500, 600  # of each turn
 FEWEST_TO_GO_BY = 5
 _REBUILD_TOKENS = 800  # what a rebuild adds to the brief
 _BRIEFS_WRITTEN = 50
+_AUDIT_BRIEF_TOKENS = 3000  # assumed, since most of it comes from the probes
+Basis = Literal["assumed", "measured", "free"]
 
 
 class Estimate(BaseModel):
-    """A line of `judge --dry-run --json`."""
+    """A line of `--dry-run --json`."""
 
     judge_id: str
     hearings: int  # still to be paid for; for a cascade's dear model, at most
     finished: int
-    basis: Literal["assumed", "measured", "free"]
+    basis: Basis
     cost_usd: float | None  # None: the price is unknown
     cost_low_usd: float | None
     cost_high_usd: float | None
@@ -69,11 +74,42 @@ def estimate_cases(
         attempts = range(1, 2 if judge is court.senior else court.attempts + 1)
         finished = sum(is_finished(case, judge, attempt) for case in hearable for attempt in attempts)
         hearings = len(hearable) * len(attempts) - finished
-        basis, each = _cost_of_one(judge, opening, earlier, settings.prices, limits)
-        low, usual, high = (None if cost is None and hearings else round((cost or 0) * hearings, 4) for cost in each)
-        counts = {"judge_id": judge.id, "hearings": hearings, "finished": finished, "basis": basis}
-        estimates.append(Estimate(**counts, cost_usd=usual, cost_low_usd=low, cost_high_usd=high))
+        estimates.append(
+            _total(judge, hearings, finished, *_cost_of_one(judge, opening, earlier, settings.prices, limits))
+        )
     return estimates
+
+
+def estimate_audits(
+    dossiers: Sequence[Dossier],
+    charge: AuditCharge,
+    judges: Sequence[Judge],
+    folder: RunFolder | None,
+    policy: SandboxPolicy,
+    settings: Settings,
+    limits: Limits,
+) -> list[Estimate]:
+    hearable = [dossier for dossier in dossiers if dossier.task]
+    opening = _fixed_tokens(charge.system(), charge.tools) + _AUDIT_BRIEF_TOKENS
+    earlier = folder.audits() if folder else []
+
+    def is_finished(dossier: Dossier, judge: Judge) -> bool:
+        key = audit_key(dossier, settings, policy, judge)
+        stored = folder.slot("audits", dossier.name, key).read_if_sound(AuditResult) if folder else None
+        return stored is not None and is_final(stored)
+
+    estimates = []
+    for judge in judges:
+        finished = sum(is_finished(dossier, judge) for dossier in hearable)
+        costs = _cost_of_one(judge, opening, earlier, settings.prices, limits)
+        estimates.append(_total(judge, len(hearable) - finished, finished, *costs))
+    return estimates
+
+
+def _total(judge: Judge, hearings: int, finished: int, basis: Basis, each: Sequence[float | None]) -> Estimate:
+    low, usual, high = (None if cost is None and hearings else round((cost or 0) * hearings, 4) for cost in each)
+    counts = {"judge_id": judge.id, "hearings": hearings, "finished": finished, "basis": basis}
+    return Estimate(**counts, cost_usd=usual, cost_low_usd=low, cost_high_usd=high)
 
 
 def _needs_judge(case: Case) -> bool:
@@ -99,7 +135,7 @@ def _fixed_tokens(system: str, tools: Sequence[Tool]) -> int:
 
 def _cost_of_one(
     judge: Judge, opening: int, earlier: Sequence[Stored], prices: Mapping[str, Price], limits: Limits
-) -> tuple[Literal["assumed", "measured", "free"], Sequence[float | None]]:
+) -> tuple[Basis, Sequence[float | None]]:
     """The low, the usual and the high cost of a hearing."""
     if judge.model == RULES:
         return "free", [0, 0, 0]

@@ -27,7 +27,10 @@ def test_an_inconsistent_audit_is_sent_back_and_own_criteria_and_anchors_are_use
     with ModelServer("openai", [*script, submit("reject", "fail", repair="Remove it.")]) as server:
         flags = ["--rubric", "rubric.toml", "--anchors", "anchors.csv", "-m", server.model, "--fail-on", "reject"]
         env = server.env | {"DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
-        [row] = rehear("audit", task, "--trials", "job", *flags, "--json", env=env, cwd=tmp_path, expect=1).rows
+        audit = ["audit", task, "--trials", "job", *flags, "--json"]
+        [estimate] = rehear(*audit, "--dry-run", env=env, cwd=tmp_path).rows
+        assert (estimate["hearings"], estimate["cost_usd"] > 0, server.requests) == (1, True, [])
+        [row] = rehear(*audit, env=env, cwd=tmp_path, expect=1).rows
     assert (row["decision"], row["repair"], row["criteria"]["no_secrets"]["outcome"]) == (
         "reject",
         "Remove it.",

@@ -7,7 +7,7 @@ import typer
 
 from judge.cli.audits import RULES_NOTE, print_audits
 from judge.cli.judging import Judging, Limiting, OutRun, exit_if_unfinished, gates_of, tell_ending, with_progress
-from judge.cli.options import AsJson, Sandboxing, Scoring, TaskPaths, flag_in, grouped
+from judge.cli.options import AsJson, DryRun, Sandboxing, Scoring, TaskPaths, flag_in, grouped
 from judge.cli.output import EXIT_GATE_FAILED, note, print_json, say, warn
 from judge.errors import RehearError
 
@@ -39,6 +39,7 @@ def command(
         Path | None, _who(metavar="FILE", help="Your own decided tasks: a table of task, label and note.")
     ] = None,
     fail_on: Annotated[str, typer.Option(metavar="LIST", help="Exit 1 on any of these, such as reject,unsure.")] = "",
+    dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
     """Decide whether each task is hard or broken, with cited findings and a repair."""
@@ -60,6 +61,15 @@ def command(
     if not chosen:
         raise RehearError("The flags leave no task to audit. Loosen --from, -i or -x.")
     judges = [charge.judge(judging.harness, model, settings.prices) for model in judging.chosen_models()]
+    if dry_run:
+        from judge.cli.estimates import print_estimates
+        from judge.runs.estimate import estimate_audits
+        from judge.runs.folder import RunFolder
+
+        folder = RunFolder(output) if (output / "run.json").exists() else None
+        estimates = estimate_audits(chosen, charge, judges, folder, sandboxing.policy(), settings, limiting.limits())
+        print_estimates(estimates, cascade=False, as_json=as_json)
+        return
     with limiting.open_run(output, sandboxing, settings) as run:
         results = hear_tasks(chosen, charge, judges, run, as_json=as_json)
     if run.only_next:

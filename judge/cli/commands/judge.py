@@ -15,7 +15,7 @@ from judge.cli.judging import (
     tell_ending,
     with_progress,
 )
-from judge.cli.options import AsJson, Choosing, Reruns, Sandboxing, Scoring, TrialPaths, flag_in, grouped
+from judge.cli.options import AsJson, Choosing, DryRun, Reruns, Sandboxing, Scoring, TrialPaths, flag_in, grouped
 from judge.cli.output import EXIT_GATE_FAILED, count, dollars, note, print_json, say
 from judge.cli.verdicts import print_verdicts
 from judge.errors import RehearError
@@ -46,7 +46,7 @@ def command(
     ] = None,
     reruns: Reruns = 1,
     fail_on: Annotated[str, typer.Option(metavar="LIST", help="Exit 1 on any of these, such as FP,FN.")] = "",
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate the cost; run and write nothing.")] = False,
+    dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
     """Rebuild each trial, hear it, and store a checked, cited verdict."""
