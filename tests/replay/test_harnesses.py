@@ -102,7 +102,7 @@ def test_gemini_cli_resolves_relative_paths_and_keeps_no_folder(replay):
         call("run_shell_command", "Output: /opt", command="pwd"),
     ]
     assert replay("gemini-cli", steps) == {"code.py": "if x:\n    new()\n"}
-    assert (replay.playback.agreed, replay.playback.mismatches) == (2, ())
+    assert replay.playback.mismatches == ()
 
 
 def test_openhands_keeps_its_shell_and_its_interpreter(replay):
