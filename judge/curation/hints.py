@@ -47,7 +47,8 @@ class Experimenter:
 
     def estimate(self, questions: Sequence[Question]) -> Estimate:
         """The most that is still to run. Experiments on one task and agent share their arm with no hint."""
-        estimate, batches = Estimate(), {}
+        estimate = Estimate()
+        batches: dict[str, Batch] = {}
         for question in questions:
             if stored := self.stored(question):
                 batches |= {batch.key: batch for batch in self._arms(question, stored).values()}

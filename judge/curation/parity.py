@@ -1,6 +1,7 @@
 """Whether two sets of runs of one benchmark score alike. Only tasks that both sides scored are compared."""
 
 import math
+from collections.abc import Callable
 
 import pandas as pd
 from pydantic import BaseModel
@@ -73,7 +74,7 @@ def _named_alike(*frames: pd.DataFrame) -> list[pd.DataFrame]:
             raise RehearError(f"Side {side} names no tasks. A table needs the columns task and score.")
         if frame["score"].min() < 0 or frame["score"].max() > 1:
             raise RehearError(f"Side {side} has scores outside 0 to 1. Scale them, or write percentages with %.")
-    namings = (
+    namings: tuple[Callable[[pd.DataFrame], pd.Series[str]], ...] = (
         lambda frame: frame["task"].str.replace(r"^.*/", "", regex=True),
         lambda frame: frame["task"],
         lambda frame: frame["benchmark"] + ":" + frame["task"],

@@ -86,7 +86,7 @@ def select_tasks(candidates: Sequence[Candidate], pool: pd.DataFrame, rules: Sel
         raise RehearError("The pool has scores outside 0 to 1. Scale them, or write percentages with %.")
     candidates, pool = _sharing_sources(candidates, pool)
     table = score_matrix(pool, "benchmark", "task")
-    columns = {key: at for at, key in enumerate(table.columns)}
+    columns: dict[object, int] = {key: at for at, key in enumerate(table.columns)}
     barred = {each: why for each in candidates if (why := _why_barred(each, _key(each) in columns, rules))}
     eligible = sorted((each for each in candidates if each not in barred), key=_key)
     _check(candidates, barred, eligible, rules)
@@ -120,7 +120,7 @@ def select_tasks(candidates: Sequence[Candidate], pool: pd.DataFrame, rules: Sel
 
 def _sharing_sources(candidates: Sequence[Candidate], pool: pd.DataFrame) -> tuple[list[Candidate], pd.DataFrame]:
     """An audit without trials names no source, nor need a table. A task's only known source stands in for none."""
-    sources = defaultdict(set)
+    sources: dict[str, set[str]] = defaultdict(set)
     for source, task in {*zip(pool["benchmark"], pool["task"], strict=True), *map(_key, candidates)}:
         sources[task] |= {source} - {UNNAMED}
     only = {task: named.pop() for task, named in sources.items() if len(named) == 1}
@@ -170,7 +170,7 @@ def _pick(eligible: Sequence[Candidate], matrix: Floats, places: list[int], rule
     picked = [at for at, each in enumerate(eligible) if each.matches(rules.pin)] if rules.pin else []
     while len(picked) < rules.size:
         crowds = [np.bincount(groups[picked], minlength=len(groups))[groups] for groups in (sources, domains)]
-        total = merit - rules.spread_weight * sum(crowd / max(crowd.max(), 1) for crowd in crowds) / 2
+        total = merit - rules.spread_weight * sum(crowd / crowd.max(initial=1) for crowd in crowds) / 2
         total[crowds[0] >= caps] = total[picked] = -np.inf
         if total.max() == -np.inf:
             break
@@ -199,7 +199,7 @@ def _costs(pool: pd.DataFrame, chosen: Sequence[Candidate]) -> list[RunCost]:
     means = pool.groupby(["system", "benchmark", "task"])[["score", "tokens", "cost_usd"]].mean()
     costs = []
     for system, tasks in means.groupby("system"):
-        own = tasks[tasks.index.droplevel("system").isin([_key(each) for each in chosen])]
+        own = tasks[tasks.droplevel("system").index.isin([_key(each) for each in chosen])]
         costs.append(
             RunCost(
                 system=str(system),

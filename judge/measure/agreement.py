@@ -129,8 +129,8 @@ def _scale(raters: Sequence[Rater], question: str) -> _Scale:
 
 
 def _both(items: Sequence[Item], question: str) -> list[_Both]:
-    labelled = ((item, *(_label(rating, question) for rating in item.ratings)) for item in items)
-    return [_Both(item, first, second) for item, first, second in labelled if first and second]
+    labelled = ((item, [_label(rating, question) for rating in item.ratings]) for item in items)
+    return [_Both(item, first, second) for item, (first, second) in labelled if first and second]
 
 
 def _score(both: Sequence[_Both], scale: _Scale) -> Score:

@@ -33,7 +33,8 @@ def load_raters(
             results = _newest(run)
             held = [name for name in judges if any(name in r.judge_id or name == r.judge_model for r in results)]
             unused_judges = {name: None for name in unused_judges if name not in held}
-            raters += [_run_rater(path, of_one_judge(results, name), run.unreadable) for name in held or [None]]
+            chosen = [of_one_judge(results, name) for name in held] or [of_one_judge(results, None)]
+            raters += [_run_rater(path, each, run.unreadable) for each in chosen]
         elif _is_review_log(path):
             raters.append(review_rater(path, settings or Settings()))
         else:

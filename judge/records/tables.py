@@ -66,7 +66,8 @@ def _tidy(cell: str) -> str:
 
 
 def _from_json_lines(path: Path, text: str) -> Table:
-    columns, rows = {}, []
+    columns: dict[str, str] = {}
+    rows = []
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         if not line.strip():
             continue

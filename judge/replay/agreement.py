@@ -34,7 +34,7 @@ def show_rewards(rewards: Rewards | None) -> str:
 
 
 def differing_tests(one: Verification, other: Verification) -> dict[str, tuple[str | None, str | None]]:
-    """A side that names only some of the other's tests, as pytest's short summary does, is held only to its failures."""
+    """A side that names only some of the other's tests, as pytest's summary does, is held only to its failures."""
     if not one.tests or not other.tests:
         return {}
     partial = one.tests.keys() <= other.tests.keys() or other.tests.keys() <= one.tests.keys()

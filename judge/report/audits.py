@@ -49,7 +49,7 @@ def audit_row(task: HeardTask, standing: Standing | None, *, hidden: bool = Fals
     row.criteria, row.by_rules = list(result.criteria), is_by_rules(result)
     row.failed_criteria = [name for name, answer in result.criteria.items() if answer.outcome == "fail"]
     if standing:
-        row.review, row.settled = standing.state, standing.label and standing.label.decision
+        row.review, row.settled = standing.state, standing.label.decision if standing.label else None
     return row
 
 

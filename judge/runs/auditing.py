@@ -13,6 +13,7 @@ from judge.hearing.verdict import Base
 from judge.records.files import BadRecord
 from judge.records.settings import Settings
 from judge.records.task import Task
+from judge.records.trial import Trial
 from judge.replay.policy import SandboxPolicy
 from judge.replay.workbench import State
 from judge.runs.folder import key_of
@@ -85,7 +86,7 @@ class _TaskFile:
 
     def _establish(self, task: Task) -> TaskFacts:
         workshop, dossier = self._run.workshop, self._dossier
-        trials = {label: case.trial for label, case in dossier.labelled.items()}
+        trials: dict[str | None, Trial] = {label: case.trial for label, case in dossier.labelled.items()}
         evidence = Evidence(task, trials, mount=MOUNT, container_slot=workshop.container_slot)
         try:
             bench = self._stack.enter_context(workshop.bench(task))

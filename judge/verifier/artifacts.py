@@ -92,7 +92,8 @@ def stays_inside(entry: Entry, source: str) -> bool:
 
 def empty_folders(sandbox: Sandbox, folders: Sequence[str], *, service: str = MAIN) -> None:
     commands = [
-        f"if [ -L {it} ] || [ ! -d {it} ]; then rm -rf {it}; else rm -rf {it}/* {it}/.[!.]* {it}/..?*; fi; mkdir -p {it}"
+        f"if [ -L {it} ] || [ ! -d {it} ]; then rm -rf {it}; else rm -rf {it}/* {it}/.[!.]* {it}/..?*; fi; "
+        f"mkdir -p {it}"
         for it in map(shlex.quote, folders)
     ]
     if commands:

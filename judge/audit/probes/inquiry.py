@@ -88,7 +88,7 @@ class Inquiry:
     @cached_property
     def oracle(self) -> Attempt | None:
         gold = self.bench.oracle
-        return gold and gold.baseline().model_copy(update={"changes": gold.changes()})
+        return gold.baseline().model_copy(update={"changes": gold.changes()}) if gold else None
 
     def reward(self, verification: Verification) -> float | None:
         return self.rule.reward(verification.rewards) if verification.could_run else None

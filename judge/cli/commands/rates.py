@@ -51,7 +51,7 @@ def command(
 
 def _print(systems: list["SystemRates"], *, corrected: bool) -> None:
     def cells(rates: "Rates") -> list[str | None]:
-        fixed = rates.corrected and percent(rates.corrected.value, rates.corrected.interval)
+        fixed = percent(rates.corrected.value, rates.corrected.interval) if rates.corrected else None
         return [fraction(rates.verifier), fraction(rates.judged), *([fixed] if corrected else [])]
 
     columns = ["Model", "Harness", "Verifier", "Judged", *(["Corrected"] if corrected else [])]

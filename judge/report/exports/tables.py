@@ -77,8 +77,8 @@ def _flat(row: BaseModel) -> dict[str, Any]:
 
 def _rank(column: str) -> tuple[int, str]:
     """What a person looks for comes first."""
-    first = ("trial_id", "trial_name", "task", "source", "agent", "model", "reward", "passed", "status", "outcome")
-    first += ("decision", "miss", "cause", "work_correct", "confidence", "proven", "summary", "hypothesis")
+    first = ["trial_id", "trial_name", "task", "source", "agent", "model", "reward", "passed", "status", "outcome"]
+    first += ["decision", "miss", "cause", "work_correct", "confidence", "proven", "summary", "hypothesis"]
     return (first.index(column), "") if column in first else (len(first), column if "." in column else "")
 
 
