@@ -44,7 +44,7 @@ class Console:
         self._terminal = place.sandbox.terminal(argv, user=place.user, cwd=place.home, env=environment)
         if not self.wait(lambda: self.marks > 0, _START_SEC) or self.status is None:
             raise SandboxError(f"A terminal did not start: {self.take().strip()}")
-        self.pid: int | None = self.status
+        self.pid: int = self.status
         self.status, self.marks = None, 0
         self.send("\n")
 
