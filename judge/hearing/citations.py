@@ -73,9 +73,10 @@ def _line_at(text: str, offset: int) -> int:
 def _matched(citation: Citation, text: str, source_sha256: str, span: tuple[int, int] | None = None) -> Citation:
     span = span or locate(citation.quote, text)
     if span is None:
-        short = len("".join(citation.quote.split())) < _SHORTEST_FRAGMENT
-        advice = "a quote this short must be a whole line" if short else "copy one unbroken passage exactly"
-        raise BadCitation(f"the quote is not in {citation.file or citation.place}; {advice}")
+        source = citation.file or citation.place
+        if len("".join(citation.quote.split())) < _SHORTEST_FRAGMENT:
+            raise BadCitation(f"the quote is too short to match in {source}; quote more, or a whole line")
+        raise BadCitation(f"the quote is not in {source}; copy one unbroken passage exactly")
     excerpt = text[max(0, span[0] - _CONTEXT) : span[1] + _CONTEXT]
     return citation.model_copy(update={"excerpt": excerpt, "source_sha256": source_sha256})
 
