@@ -85,6 +85,20 @@ def compare(seen: Seen, output: str, exit_code: int | None = None) -> Comparison
     return AGREED if recorded or codes_known else None
 
 
+def compare_typed(seen: Seen, screen: str, exit_code: int | None) -> Comparison | None:
+    """As `compare`, where the record has a command's output alone and the replay has it as a terminal showed it."""
+    shown, recorded = plain_lines(screen), plain_lines(seen.text or "")
+    last = next((line for line in reversed(recorded) if line.strip()), "")
+    # Output that does not end its line has the next prompt behind it.
+    unended = [last for line in shown if line.startswith(last) and _is_prompt(line[len(last) :])]
+    columns = [cell.strip("'") for line in shown for cell in _COLUMN_GAP.split(line.strip())]
+    return compare(seen, "\n".join([screen, *unended, *set(columns).intersection(recorded)]), exit_code)
+
+
+def _is_prompt(text: str) -> bool:
+    return (prompt := prompt_in(text)) is not None and prompt.start() == 0
+
+
 def differing(detail: str, recorded: str | None, output: str, *, hard: bool = False) -> Comparison:
     """A difference, made hard by an error that only the replay met."""
     for pattern in (_NO_NETWORK, _FAILURE):

@@ -4,7 +4,7 @@ import re
 
 from judge.replay.actions import Type
 from judge.replay.console import Console, mark_format, new_token
-from judge.replay.outputs import Screens, compare, differing
+from judge.replay.outputs import Screens, compare_typed, differing
 from judge.replay.place import Place
 from judge.replay.playback import Comparison
 from judge.replay.processes import Group, foreground
@@ -116,4 +116,4 @@ class Typist:
             self._output = output  # The record may show it only at a later look.
             offline = differing("the command failed", action.seen.text, output)
             return offline if offline.offline and self._idle else None
-        return compare(action.seen, output, console.status if self._idle and console.at_mark else None)
+        return compare_typed(action.seen, output, console.status if self._idle and console.at_mark else None)

@@ -140,7 +140,10 @@ class Run:
                     return Settled(stored, is_new=False)
                 with slot.claim() as held:
                     if held:
-                        return self._fill(slot, model, produce)
+                        settled = self._fill(slot, model, produce)
+                        if settled and not settled.is_new:
+                            slot.refresh(settled.result, **locations)
+                        return settled
             except OSError as error:
                 self._start_no_more(f"{self.folder.path} cannot be written ({error.strerror})")
             if self.only_next or self._is_over():

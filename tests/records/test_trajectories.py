@@ -13,7 +13,8 @@ from judge.records.trial import Trial
 from judge.replay.actions import Run
 from judge.replay.harnesses import translate
 from judge.replay.harnesses.table import HARNESSES
-from judge.replay.outputs import Seen, compare
+from judge.replay.outputs import Seen, compare, compare_typed
+from judge.replay.playback import AGREED
 from tests.support.fixtures import bash_step, make_task, make_trial, write_files
 
 
@@ -123,3 +124,17 @@ def test_output_is_compared_by_content_and_not_by_order_or_colour(printed):
     recorded = Seen("\n".join(printed))
     assert compare(recorded, "\r\n".join(f"\x1b[1m{line}\x1b[0m" for line in reversed(printed))).difference is None
     assert compare(recorded, "\n".join(["zzz", *printed[1:]])).difference
+
+
+@pytest.mark.parametrize(
+    ("recorded", "screen", "agrees"),
+    [
+        ("42", "cat n\r\n42root@box:/app# ", True),
+        ("done", "cat n\r\ndoneagent@box:/app$ ", True),
+        ("4", "cat n\r\n42root@box:/app# ", False),
+        ("a.py\nb.py", "ls\r\na.py  b.py\r\nroot@box:/app# ", True),
+        ("a.py\nc.py", "ls\r\na.py  b.py\r\nroot@box:/app# ", False),
+    ],
+)
+def test_a_terminals_prompt_and_columns_are_no_difference(recorded, screen, agrees):
+    assert (compare_typed(Seen(recorded, partial=True), screen, None) == AGREED) == agrees
