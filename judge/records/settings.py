@@ -39,7 +39,8 @@ class Settings:
         data = read_toml(path) if path else {}
         version = data.pop("format_version", FORMAT_VERSION)
         if version != FORMAT_VERSION:
-            raise RehearError(f"{path} has format_version {version!r}; this Rehear reads 1. Upgrade Rehear.")
+            remedy = "Upgrade Rehear" if isinstance(version, int) else "Write it as a number, without quotes"
+            raise RehearError(f"{path} has format_version {version!r}; this Rehear reads 1. {remedy}.")
         if unknown := sorted(set(data) - set(_SECTIONS)):
             raise RehearError(f"{path} has an unknown section '{unknown[0]}'. Use one of {', '.join(_SECTIONS)}.")
         return cls(path, data, flags or PassRule())
