@@ -31,9 +31,9 @@ def load_raters(
         if path.is_dir():
             run = RunFolder(path)
             results = _newest(run)
-            held = [name for name in judges if any(name in r.judge_id or name == r.judge_model for r in results)]
+            held = [name for name in judges if _holds(results, name)]
             unused_judges = {name: None for name in unused_judges if name not in held}
-            chosen = [of_one_judge(results, name) for name in held] or [of_one_judge(results, None)]
+            chosen = [_judge_and_auditor(results, name) for name in held] or [_judge_and_auditor(results, None)]
             raters += [_run_rater(path, each, run.unreadable) for each in chosen]
         elif _is_review_log(path):
             raters.append(review_rater(path, settings or Settings()))
@@ -113,8 +113,19 @@ def _newest(run: RunFolder) -> list[Stored]:
     return results
 
 
+def _holds(results: Sequence[Stored], judge: str) -> bool:
+    return any(judge in result.judge_id or judge == result.judge_model for result in results)
+
+
+def _judge_and_auditor(results: Sequence[Stored], judge: str | None) -> list[Stored]:
+    """One model has two ids, because it judges and audits with different prompts."""
+    kinds = ([result for result in results if isinstance(result, kind)] for kind in (CaseResult, AuditResult))
+    return [result for kind in kinds if judge is None or _holds(kind, judge) for result in of_one_judge(kind, judge)]
+
+
 def _run_rater(path: Path, results: Sequence[Stored], notes: Sequence[str]) -> Rater:
-    return judge_rater(f"{path} ({results[0].judge_id})", results, notes)
+    ids = dict.fromkeys(result.judge_id for result in results)
+    return judge_rater(f"{path} ({', '.join(ids)})", results, notes)
 
 
 def _answers(criteria: Mapping[str, str], **fixed: str | None) -> dict[str, str]:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from judge.errors import RehearError
@@ -109,3 +111,12 @@ def test_items_that_cannot_be_matched(tmp_path):
     assert "such as 't', but under another task" in invoke("agree", run.path, labels).stderr
     labels.write_text("trial,task,label\nt,one,TP\nt,two,FP\n")
     assert invoke("agree", run.path, labels, "--json").rows[0]["kappa"] == 1
+
+
+@pytest.mark.parametrize(("labels", "on", "items"), [("trials", "outcome", 94), ("tasks", "decision", 24)])
+@pytest.mark.parametrize("flags", [(), ("--judge", "claude")])
+def test_a_run_with_one_judge_and_one_auditor_is_one_rater(labels, on, items, flags):
+    root = Path(__file__).parents[2]
+    paths = root / f"calibration_set/labels/{labels}.csv", root / "evals/runs/seat"
+    [agreement] = invoke("agree", *paths, *flags, "--json").rows
+    assert (agreement["on"], agreement["n"]) == (on, items)
