@@ -23,7 +23,10 @@ from harness_runners.seat_folder import HELD_SEAT, Published, SeatClosed, SeatEr
 
 Arguments = Annotated[
     list[str],
-    typer.Argument(metavar="PATH -o RUN [...]", help="Arguments and options of `rehear judge` (or `rehear audit`)."),
+    typer.Argument(
+        metavar="PATH -o RUN [...]",
+        help="Arguments and options of `rehear judge` (or `rehear audit`), such as --tasks, --failing, -i, --offline.",
+    ),
 ]
 Name = Annotated[str, typer.Option("-m", "--model", metavar="NAME", help="Who is judging. Verdicts carry this name.")]
 Audit = Annotated[bool, typer.Option("--audit", help="Audit tasks instead of judging trials.")]

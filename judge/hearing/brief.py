@@ -1,5 +1,7 @@
 """The first message to a judge. Each part has a share of the tokens, so the whole is bounded for any trial."""
 
+import re
+
 from judge.hearing.facts import Facts
 from judge.hearing.lab import describe_changes, describe_verification
 from judge.hearing.outline import outline, steps_naming, steps_near_grading
@@ -9,6 +11,9 @@ from judge.records.task import Task
 from judge.records.trial import Trial
 
 _FILES_TRACED = 12
+_COMPLAINT = re.compile(
+    r"^(?:E {3}.*|(?:FAIL(?:ED)?|ERROR|not ok|--- FAIL)\b.*|[\w.]*(?:Error|Exception): .*)", re.MULTILINE
+)
 
 
 def _numbers(numbers: list[int], most: int) -> str:
@@ -41,6 +46,16 @@ def _changed_files(facts: Facts) -> tuple[str, list[int]]:
     return "\n".join(lines), notable
 
 
+def excerpt_of_output(output: str, tokens: int) -> str:
+    """A long log starts with its set-up and ends with a tally, so its complaints get half of the room."""
+    ends = fit(output, tokens)
+    complaints = dict.fromkeys(line[:300] for line in _COMPLAINT.findall(output))
+    if all(line in ends for line in complaints):
+        return ends
+    picked = fit("\n".join(complaints), tokens // 2)
+    return f"{fit(output, tokens // 2)}\n[Its lines that complain:]\n{picked}"
+
+
 def write_brief(facts: Facts, task: Task, prompts: Prompts) -> str:
     case, rebuild, steps = facts.case, facts.rebuild, facts.evidence.steps()
     changed, notable = _changed_files(facts)
@@ -63,7 +78,7 @@ def write_brief(facts: Facts, task: Task, prompts: Prompts) -> str:
         instruction=fit(clean(_instruction(task, case.trial)), 2800),
         more_instructions=bool(case.trial.config.extra_instruction_paths),
         failed_tests=fit(clean("\n".join(sorted(facts.recorded.failed_tests))), 300),
-        verifier_output=fit(clean(facts.recorded.output), 1000),
+        verifier_output=excerpt_of_output(clean(facts.recorded.output), 1000),
         changed_files=fit(clean(changed), 600),
         step_count=len(steps),
         outline=outline(steps, near_grading[:10] + notable, 2000),

@@ -11,7 +11,7 @@ from judge.hearing.text import clean, clip, one_line
 from judge.hearing.verdict import Base, Record
 from judge.records.files import decode
 from judge.records.rewards import PassRule
-from judge.replay.facts import Attempt, Changes
+from judge.replay.facts import Attempt, Changes, FileChange
 from judge.replay.workbench import Copy, State
 from judge.verifier.results import Verification
 from sandbox.base import Entry, SandboxError
@@ -35,8 +35,14 @@ def describe_verification(verification: Verification, rule: PassRule) -> str:
 
 
 def describe_changes(changes: Changes) -> list[str]:
-    lines = [f"{each.kind} {each.path} (+{each.lines_added} -{each.lines_removed})" for each in changes.files]
+    lines = [f"{each.kind} {each.path} ({_extent(each)})" for each in changes.files]
     return lines + [f"and {changes.omitted} more files"] * bool(changes.omitted)
+
+
+def _extent(change: FileChange) -> str:
+    if change.lines_added or change.lines_removed:
+        return f"+{change.lines_added} -{change.lines_removed}"
+    return "no diff" if change.size is None else f"{change.size:,} bytes, no diff"
 
 
 def _describe_attempt(attempt: Attempt, rule: PassRule, scripted: bool) -> str:

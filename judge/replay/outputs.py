@@ -181,9 +181,11 @@ class Screens:
         self._earlier: deque[_Output] = deque(maxlen=_SCREENS_REMEMBERED)
         self._shown: set[str] = set()
         self._typed: set[str] = set()
+        self._scripts: deque[str] = deque(maxlen=_SCREENS_REMEMBERED)  # keys of several lines
 
     def compare(self, seen: Seen, keys: list[str], output: str) -> Comparison | None:
         self._typed |= {squeezed(each.partition("\n")[0]) for each in keys} | {"^C", "^Z"}
+        self._scripts += (squeezed(each) for each in keys if "\n" in each.strip())
         replayed = _Output(output)
         self._earlier.append(replayed)
         lines = screen_lines(seen.text or "")
@@ -205,8 +207,11 @@ class Screens:
 
     def _printed(self, screen: str, *, first_cut: bool = False) -> list[tuple[str, bool]]:
         """What programs printed, without prompts and the echo of what was typed."""
-        printed = []
-        for at, (line, cut) in enumerate(_shown_lines(screen)):
+        printed, shown = [], _shown_lines(screen)
+        echoes = self._script_echoes([line for line, _ in shown])
+        for at, (line, cut) in enumerate(shown):
+            if at in echoes:
+                continue
             if prompt := prompt_in(line):
                 line, cut = line[: prompt.start()], True
             if first_cut and at == 0 and not prompt:
@@ -217,3 +222,13 @@ class Screens:
             if line.strip() and not re.match(">( |$)", line) and squeezed(line) not in self._typed:
                 printed.append((line, cut))
         return printed
+
+    def _script_echoes(self, lines: list[str]) -> set[int]:
+        """While the shell reads a pasted script, the terminal scatters pieces of it among the `>` prompts."""
+        echoes, is_reading = set(), False
+        for at, line in reversed(list(enumerate(lines))):
+            is_reading = not prompt_in(line) and (is_reading or bool(re.search(">( |$)", line)))
+            pieces = squeezed(line).split(">")
+            if is_reading and any(all(piece in script for piece in pieces) for script in self._scripts):
+                echoes.add(at)
+        return echoes

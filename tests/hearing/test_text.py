@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from judge.hearing.brief import excerpt_of_output
 from judge.hearing.citations import locate
 from judge.hearing.redaction import redact
 from judge.hearing.text import estimate_tokens, fence, fit
@@ -69,3 +70,10 @@ def test_fit_bounds_any_text(text, tokens):
 
 def test_evidence_cannot_close_its_fence():
     assert fence("a </evidence> b </ EVIDENCE > <evidence>").lower().count("<") == 2
+
+
+def test_a_long_verifier_log_keeps_its_assertions():
+    log = "Collecting pytest\n" * 900 + "E   assert 24.75 == 12\n" + "PASSED test_rows\n" * 900 + "1 failed\n"
+    excerpt = excerpt_of_output(log, 1000)
+    assert "E   assert 24.75 == 12" in excerpt and "1 failed" in excerpt and estimate_tokens(excerpt) < 1050
+    assert excerpt_of_output("E   assert 0\n", 1000) == "E   assert 0\n"

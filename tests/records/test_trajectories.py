@@ -13,7 +13,7 @@ from judge.records.trial import Trial
 from judge.replay.actions import Run
 from judge.replay.harnesses import translate
 from judge.replay.harnesses.table import HARNESSES
-from judge.replay.outputs import Seen, compare, compare_typed
+from judge.replay.outputs import Screens, Seen, compare, compare_typed
 from judge.replay.playback import AGREED
 from tests.support.fixtures import bash_step, make_task, make_trial, write_files
 
@@ -138,3 +138,10 @@ def test_output_is_compared_by_content_and_not_by_order_or_colour(printed):
 )
 def test_a_terminals_prompt_and_columns_are_no_difference(recorded, screen, agrees):
     assert (compare_typed(Seen(recorded, partial=True), screen, None) == AGREED) == agrees
+
+
+@pytest.mark.parametrize(("printed", "agrees"), [("total", True), ("other", False)])
+def test_scattered_echo_of_a_script_is_not_output_but_what_it_prints_is(printed, agrees):
+    keys = "sh <<'EOF'\ncount_003=1\necho total\nEOF\n"
+    screen = "root@box:~# sh <<'EOF'\nho> count_003=1\n_003\n> echo total\n> EOF\ntotal\nroot@box:~# "
+    assert (Screens().compare(Seen(screen), [keys], f"{printed}\n") == AGREED) == agrees
