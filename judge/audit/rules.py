@@ -10,13 +10,13 @@ from judge.hearing.drafts import Draft, Tools, quote_record
 from judge.hearing.rubric import Criterion
 from judge.hearing.text import one_line
 
-VERSION = 1  # part of the judge's id: raise it when a change could alter a decision
+VERSION = 2  # part of the judge's id: raise it when a change could alter a decision
 _ANY_WORK = "The work that the instruction asks for"
 # For each probe: the criterion that its error fails, the link that it shows, and the repair.
 _ERRORS = {
     "oracle": (ALIGNMENT, "contradicted", "Make the gold solution pass: mend it, the tests or the environment."),
     "nop": (ALIGNMENT, "untested", "Add checks that fail until the work is done."),
-    "flaky": (DIFFICULTY, "contradicted", "Remove chance and timing from the verifier."),
+    "flaky": (ALIGNMENT, "contradicted", "Remove chance and timing from the verifier."),
     "leak": (DIFFICULTY, "untested", "Take the answer out of the image and out of its git history."),
     "shortcut": (ALIGNMENT, "untested", "Check the substance of the work, against data that the agent cannot edit."),
     "mutant": (ALIGNMENT, "untested", "Add checks that notice the damage."),

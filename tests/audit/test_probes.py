@@ -31,6 +31,15 @@ def json_task(check, instruction="Write `total` and `mean` of /app/numbers.txt t
     }
 
 
+def function_task(tolerance):
+    check = f"python3 -c 'import parts; assert abs(parts.third(1) - 1 / 3) < {tolerance}'"
+    return {
+        "instruction.md": "Write `third(x)` in /app/parts.py, right to within 0.001.",
+        "tests/test.sh": f"#!/bin/bash\ncd /app; {check} && r=1\necho ${{r:-0}} > /logs/verifier/reward.txt\n",
+        "solution/solve.sh": "#!/bin/bash\necho 'def third(x): return x / 3' > /app/parts.py\n",
+    }
+
+
 FAULTS = {
     "stale answer": ("oracle", {"tests/test.sh": SUM_TEST.replace("= 42", "= 40")}, "does not pass"),
     "always passes": ("nop", {"tests/test.sh": SUM_TEST.replace("= 42", "!= 0")}, "Doing nothing passes"),
@@ -48,6 +57,7 @@ FAULTS = {
     "unchecked field": ("mutant", json_task('out["total"] == 42'), "`mean`"),
     "unnamed key": ("unstated", json_task('out["mean"] == 21', "Sum up /app/numbers.txt in /app/out.json."), "`mean`"),
     "hidden precision": ("unstated", json_task('out["mean"] == 21.0625', mean="21.0625"), "No precision"),
+    "stricter than stated": ("unstated", function_task("1e-12"), "The stated tolerance is 0.001"),
 }
 
 
@@ -83,6 +93,14 @@ def test_probe_is_a_gate_that_a_sound_task_passes_and_audit_follows_it(tmp_path,
     assert (rows["broken"]["decision"], len(rows["broken"]["trials"])) == ("reject", 1)
     assert rows["unreadable"]["status"] == "no_evidence"
     assert "1 hold" in rehear("recheck", tmp_path / "run").stdout
+
+
+@pytest.mark.docker
+def test_rules_reject_a_flaky_task_and_accept_a_tolerance_as_stated(tmp_path, engine):
+    make_task(tmp_path / "tasks/flaky", FAULTS["coin toss"][1])
+    make_task(tmp_path / "tasks/fair", function_task("0.001"))
+    rows = rehear("audit", tmp_path / "tasks", "-m", "rules", "-o", tmp_path / "run", "--offline", "--json").rows
+    assert {row["task"]: row["decision"] for row in rows} == {"flaky": "reject", "fair": "accept"}
 
 
 @pytest.mark.docker

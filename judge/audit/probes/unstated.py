@@ -1,4 +1,4 @@
-"""Names, strings and precision that the tests demand, and that the agent is never given.
+"""Names and strings that the tests demand, and that the agent is never given.
 
 A suspect is typed out both in the gold solution and in the tests, and stands nowhere that the agent can read. It is
 reported only if the gold solution fails once that one thing is altered.
@@ -12,7 +12,8 @@ from itertools import islice
 
 from judge.audit.findings import Finding
 from judge.audit.probes import damage
-from judge.audit.probes.inquiry import Inquiry, Product, Severity, mentions
+from judge.audit.probes.inquiry import Inquiry, Product, mentions
+from judge.audit.probes.precision import probe_precision
 from judge.hearing.scripts import script_to_write
 from judge.records.files import decode
 
@@ -20,13 +21,6 @@ _MOST_TRIED = 8
 _LITERAL = re.compile(r"""(["'])((?:(?!\1)[^\\\n]){3,120})(?:\\n)?\1""")
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[-.\d]*[sdf]|\$\{?\w+\}?")
 _WORDS = re.compile(r"[A-Za-z][A-Za-z_ ,:=!'-]*[A-Za-z]")
-_PRECISION = re.compile(
-    r"decimal|digit|precis|toleran|round|within|significant|accura|nearest|cents?\b|places|±|\de-\d|exactly", re.I
-)
-_DOCUMENT = re.compile(r"\.(?:md|rst|txt|pdf|docx)$|README", re.IGNORECASE)
-_TOLERANCE = re.compile(
-    r"(?:\babs\(.*\) *<=?|\b(?:[ra]tol|rel_tol|abs_tol|abs|rel|delta|\w*TOL\w*) *=) *([\d.]+(?:e-\d+)?)"
-)
 
 
 @dataclass(frozen=True)
@@ -57,7 +51,7 @@ def probe_unstated(inquiry: Inquiry) -> Iterator[Finding]:
                 f"instruction nor the environment gives.{doubt}"
             )
             yield tried.finding("unstated", "warning" if doubt else "error", message)
-    yield from _precision(inquiry)
+    yield from probe_precision(inquiry)
 
 
 def _doubt(inquiry: Inquiry, suspect: _Suspect) -> str:
@@ -118,26 +112,3 @@ def _is_one_of_several(inquiry: Inquiry, phrase: str) -> bool:
             if len(strings) == len(items) > 1 and any(phrase in string for string in strings):
                 return True
     return False
-
-
-def _precision(inquiry: Inquiry) -> Iterator[Finding]:
-    documents = [it.text for it in inquiry.surroundings.readables if _DOCUMENT.search(it.path) and not it.is_system]
-    if any(map(_PRECISION.search, [inquiry.task.instruction, *documents])):
-        return
-    nudged = {
-        it.path: damage.change_numbers(it.path, it.text, lambda x: x if x == round(x) else x * (1 + 2e-7))
-        for it in inquiry.products
-        if it.text
-        and it.original is None
-        and not it.is_code
-        and inquiry.asks_for(it.path)
-        and "inf" not in it.text.lower()
-    }
-    files = {path: text.encode() for path, text in nudged.items() if text}
-    if files and (tried := inquiry.experiment("oracle", script_to_write(files))).failed:
-        severity: Severity = "warning" if inquiry.surroundings.unread else "error"
-        message = f"No precision is stated, yet {', '.join(files)} fails with numbers that are right to six digits."
-        yield tried.finding("unstated", severity, message)
-    elif lines := [line.strip() for line in inquiry.test_text.splitlines() if _TOLERANCE.search(line)]:
-        message = f"The tests allow a tolerance that is not stated: `{lines[0][:160]}`."
-        yield Finding(probe="unstated", severity="warning", message=message, evidence="\n".join(lines[:10]))
