@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from judge.report.docket import HeardTask
-from judge.report.rows import is_by_rules
+from judge.report.docket import HeardTask, is_by_rules
 from judge.runs.reviews import Standing, State
 
 

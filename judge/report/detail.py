@@ -10,10 +10,10 @@ from judge.hearing.evidence import Evidence
 from judge.hearing.verdict import Citation, Record, Verdict
 from judge.records.trajectory_files import parse_atif
 from judge.replay.facts import Changes
-from judge.report.docket import HeardTrial, is_joint
+from judge.report.docket import HeardTrial, is_by_rules, is_joint
 from judge.report.exhibits import StepText, file_texts, step_texts
 from judge.report.questions import Form
-from judge.report.rows import Shape, is_by_rules, shape_of
+from judge.report.rows import Shape, shape_of
 from judge.runs.experiments import Experiment, read_experiments
 from judge.runs.folder import judge_trajectory_of, workings_of
 from judge.runs.results import CaseResult, Stored, Workings

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from judge.errors import RehearError
 from judge.measure.labels_sources import merged_audits
@@ -51,6 +52,7 @@ class HeardTask:
 
 
 Heard = HeardTrial | HeardTask
+_Result = TypeVar("_Result", CaseResult, AuditResult)
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,16 @@ def is_joint(result: Stored) -> bool:
     return result.judge_harness in ("panel", "cascade")
 
 
+def is_by_rules(result: Stored) -> bool:
+    return result.judge_model == "rules"
+
+
+def _with_a_vote(hearings: list[_Result]) -> list[_Result]:
+    """The rules never read the work, so they must not cancel the finding of a judge who did."""
+    read = [hearing for hearing in hearings if not is_by_rules(hearing)]
+    return read if any(hearing.status in ("judged", "undecided") for hearing in read) else hearings
+
+
 def _counting_judges(judge: str | None, kinds: Sequence[Sequence[Stored]]) -> set[str]:
     everything = [result for kind in kinds for result in kind]
     if judge is None:
@@ -108,7 +120,7 @@ def _trials(verdicts: Sequence[CaseResult], counting: set[str]) -> list[HeardTri
     for each in newest.values():
         hearings = sorted(each.values(), key=lambda hearing: hearing.created_at)
         if counted := [hearing for hearing in hearings if hearing.judge_id in counting]:
-            counted = of_newest_inputs(counted)
+            counted = _with_a_vote(of_newest_inputs(counted))
             joint = [hearing for hearing in counted if is_joint(hearing)]
             trials.append(HeardTrial(joint[-1] if joint else majority(counted), hearings))
     return sorted(trials, key=lambda trial: (trial.result.task, trial.result.trial_name, trial.item))
@@ -120,7 +132,7 @@ def _tasks(audits: Sequence[AuditResult], counting: set[str]) -> list[HeardTask]
         newest[task_key(audit.source, audit.task, audit.task_digest)][audit.judge_id, audit.attempt] = audit
     tasks = []
     for hearings in newest.values():
-        counted = [hearing for hearing in hearings.values() if hearing.judge_id in counting]
+        counted = _with_a_vote([hearing for hearing in hearings.values() if hearing.judge_id in counting])
         votes = [hearing.model_copy(update={"attempt": number}) for number, hearing in enumerate(counted, 1)]
         tasks += [HeardTask(result, list(hearings.values())) for result in merged_audits(votes)]
     return sorted(tasks, key=lambda task: (task.result.task, task.item))

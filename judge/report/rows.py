@@ -10,7 +10,7 @@ from harness_runners.budget import Price, Usage
 from harness_runners.prices import cost_of, price_of
 from judge.hearing.text import clip
 from judge.hearing.verdict import Cause, Outcome, Proof, Status, Verdict, WorkCorrect
-from judge.report.docket import HeardTrial
+from judge.report.docket import HeardTrial, is_by_rules
 from judge.runs.results import CaseResult, Stored
 
 Shape = Literal["solved", "almost", "far", "timeout", "ungraded", "FP", "FN", "unjudged", "hidden"]
@@ -59,10 +59,6 @@ def shape_of(verdict: Verdict) -> Shape:
 
 def count_shapes(rows: Iterable[TrialRow]) -> dict[Shape, int]:
     return dict(Counter(row.shape for row in rows))
-
-
-def is_by_rules(result: Stored) -> bool:
-    return result.judge_model == "rules"
 
 
 def trial_cost(result: CaseResult, prices: Mapping[str, Price]) -> float | None:

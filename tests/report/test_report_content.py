@@ -66,6 +66,16 @@ def test_several_judges_give_a_majority_an_agreement_and_fold_unreliable_criteri
     assert index.trials[0].failed_criteria == ["Other", "steady"]
 
 
+def test_the_rules_count_only_where_no_model_answered(tmp_path):
+    run = StoredRun(tmp_path)
+    heard, unheard = run.trial("heard", False), run.trial("unheard", False)
+    run.hear(heard, "FN", judge="a")
+    for case in (heard, unheard):
+        run.hear(case, "far", judge="rules")
+    assert [(row.shape, row.by_rules) for row in index_of(run).trials] == [("FN", False), ("far", True)]
+    assert [row.shape for row in index_of(run, judge="rules").trials] == ["far", "far"]
+
+
 def test_a_cascades_own_verdict_counts(tmp_path):
     run = StoredRun(tmp_path)
     case = run.trial("t", True)
