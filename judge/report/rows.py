@@ -11,7 +11,7 @@ from harness_runners.prices import cost_of, price_of
 from judge.hearing.text import clip
 from judge.hearing.verdict import Cause, Outcome, Proof, Status, Verdict, WorkCorrect
 from judge.report.docket import HeardTrial, is_by_rules
-from judge.runs.results import CaseResult, Stored
+from judge.runs.results import CaseResult
 
 Shape = Literal["solved", "almost", "far", "timeout", "ungraded", "FP", "FN", "unjudged", "hidden"]
 _MOST_SCRIPT = 2000
