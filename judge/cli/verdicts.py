@@ -114,6 +114,8 @@ def print_verdict(result: "CaseResult") -> None:
         )
         say(f"\nProof {proof.record}: from `{proof.base}`, reward {number(proof.reward)}{size and '; ' + size}", "bold")
         say(textwrap.indent(proof.script or "(no script)", "  "))
+    elif result.proven is False:
+        say(f"\nUnproven: the quotes are checked, but no verifier run backs this (replay: {result.replay}).", "yellow")
     for vote in result.votes:
         say(f"Vote of {vote.judge_id} #{vote.attempt}: {vote.label or vote.status}. {vote.summary}")
     if not result.commands_recorded:
