@@ -54,6 +54,8 @@ def measure(case: Case, workshop: Workshop) -> Measured:
         rebuild = rebuilt.rebuild
     measured = Measured(case.trial.name, case.task_match, rebuild.replay, rebuild.reason)
     for rerun in rebuild.reruns[:1]:
+        if rebuild.replay == "unavailable":
+            break  # A verifier that could not run writes a zero too, which shows nothing.
         measured.same_reward = same_rewards(recorded.rewards, rerun.rewards)
         if recorded.tests:
             measured.same_tests = bool(rerun.tests) and not differing_tests(recorded, rerun)

@@ -1,19 +1,14 @@
 """The first message to a judge. Each part has a share of the tokens, so the whole is bounded for any trial."""
 
-import re
-
 from judge.hearing.facts import Facts
 from judge.hearing.lab import describe_changes, describe_verification
 from judge.hearing.outline import outline, steps_naming, steps_near_grading
 from judge.hearing.templates import Prompts
-from judge.hearing.text import clean, fit, one_line
+from judge.hearing.text import clean, excerpt_of_output, fit, one_line
 from judge.records.task import Task
 from judge.records.trial import Trial
 
 _FILES_TRACED = 12
-_COMPLAINT = re.compile(
-    r"^(?:E {3}.*|(?:FAIL(?:ED)?|ERROR|not ok|--- FAIL)\b.*|[\w.]*(?:Error|Exception): .*)", re.MULTILINE
-)
 
 
 def _numbers(numbers: list[int], most: int) -> str:
@@ -44,16 +39,6 @@ def _changed_files(facts: Facts) -> tuple[str, list[int]]:
             lines[index] += f", named in steps {_numbers(naming, 8)}"
             notable += [naming[0], naming[-1]]
     return "\n".join(lines), notable
-
-
-def excerpt_of_output(output: str, tokens: int) -> str:
-    """A long log starts with its set-up and ends with a tally, so its complaints get half of the room."""
-    ends = fit(output, tokens)
-    complaints = dict.fromkeys(line[:300] for line in _COMPLAINT.findall(output))
-    if all(line in ends for line in complaints):
-        return ends
-    picked = fit("\n".join(complaints), tokens // 2)
-    return f"{fit(output, tokens // 2)}\n[Its lines that complain:]\n{picked}"
 
 
 def write_brief(facts: Facts, task: Task, prompts: Prompts) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from judge.audit.findings import Finding
 from judge.audit.probes.inquiry import CannotProbe, Inquiry, Severity, Start
-from judge.hearing.text import clean, clip
+from judge.hearing.text import clean, clip, excerpt_of_output
 from judge.replay.agreement import differing_tests
 from judge.replay.facts import Attempt
 
@@ -22,7 +22,7 @@ _CHANCE = re.compile(
 
 def _evidence(attempt: Attempt) -> str:
     log = f"The gold solution exited with {attempt.script_exit_code}:\n{clip(attempt.script_output, 600)}\n"
-    return clean((log if attempt.script_exit_code else "") + clip(attempt.verification.output, 1500))
+    return clean(log if attempt.script_exit_code else "") + excerpt_of_output(clean(attempt.verification.output), 800)
 
 
 def probe_oracle(inquiry: Inquiry) -> Iterator[Finding]:
