@@ -3,12 +3,15 @@
 import functools
 import importlib.util
 import os
+import signal
 import subprocess
 
 import pytest
 from hypothesis import settings
 
 os.environ["HARBOR_TELEMETRY"] = "0"
+# A shell's background job ignores Ctrl-C, and the commands that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

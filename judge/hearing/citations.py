@@ -74,7 +74,7 @@ def _matched(citation: Citation, text: str, source_sha256: str, span: tuple[int,
     span = span or locate(citation.quote, text)
     if span is None:
         source = citation.file or citation.place
-        if len("".join(citation.quote.split())) < _SHORTEST_FRAGMENT:
+        if len("".join(citation.quote.split())) < _SHORTEST_FRAGMENT and citation.quote.strip() in text:
             raise BadCitation(f"the quote is too short to match in {source}; quote more, or a whole line")
         raise BadCitation(f"the quote is not in {source}; copy one unbroken passage exactly")
     excerpt = text[max(0, span[0] - _CONTEXT) : span[1] + _CONTEXT]
