@@ -53,9 +53,9 @@ def measure(case: Case, workshop: Workshop) -> Measured:
     with workshop.rebuilt(case, trajectory) as rebuilt:
         rebuild = rebuilt.rebuild
     measured = Measured(case.trial.name, case.task_match, rebuild.replay, rebuild.reason)
-    for rerun in rebuild.reruns[:1]:
-        if rebuild.replay == "unavailable":
-            break  # A verifier that could not run writes a zero too, which shows nothing.
+    # A verifier that could not run writes a zero too, which shows nothing.
+    if rebuild.reruns and rebuild.replay != "unavailable":
+        rerun = rebuild.reruns[0]
         measured.same_reward = same_rewards(recorded.rewards, rerun.rewards)
         if recorded.tests:
             measured.same_tests = bool(rerun.tests) and not differing_tests(recorded, rerun)

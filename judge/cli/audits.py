@@ -38,7 +38,7 @@ def print_audits(audits: Sequence["AuditResult"]) -> None:
     say(f"{count(len(audits), 'task')}: {', '.join(f'{n} {name}' for name, n in tally.items())}.", "bold")
     if unrun := [audit for audit in audits if audit.no_sandbox]:
         say(f"Audited from the records alone: {len(unrun)}. The first because: {unrun[0].no_sandbox}", "yellow")
-    if any(audit.judge_model == "rules" for audit in audits):
+    if any(audit.by_rules for audit in audits):
         say(RULES_NOTE, "yellow")
 
 
@@ -57,5 +57,5 @@ def print_audit(audit: "AuditResult") -> None:
         say(f"Probe {finding.probe}, {finding.severity}: {finding.message}")
     if audit.repair:
         say(f"\nRepair: {audit.repair}", "bold")
-    if audit.judge_model == "rules":
+    if audit.by_rules:
         say(f"\n{RULES_NOTE}", "yellow")

@@ -70,7 +70,7 @@ def _print_totals(results: Sequence["CaseResult"]) -> None:
         say(f"Heard from the records alone: {len(unbuilt)}. The first because: {unbuilt[0].replay_reason}", "yellow")
     for judge_id, share in consistency(results).items():
         say(f"Self-consistency of {judge_id}: two attempts agree {share:.0%} of the time.")
-    if any(result.judge_model == "rules" for result in results):
+    if any(result.by_rules for result in results):
         say(RULES_NOTE, "yellow")
 
 
@@ -120,5 +120,5 @@ def print_verdict(result: "CaseResult") -> None:
         say(f"Vote of {vote.judge_id} #{vote.attempt}: {vote.label or vote.status}. {vote.summary}")
     if not result.commands_recorded:
         say("This judge worked outside Rehear, which did not record its commands.", "yellow")
-    if result.judge_model == "rules":
+    if result.by_rules:
         say(f"\n{RULES_NOTE}", "yellow")

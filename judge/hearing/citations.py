@@ -17,12 +17,16 @@ class BadCitation(Exception):
     """The message tells the judge what to mend."""
 
 
+def _is_short(quote: str) -> bool:
+    return len("".join(quote.split())) < _SHORTEST_FRAGMENT
+
+
 def locate(quote: str, text: str, start: int = 0, end: int | None = None) -> tuple[int, int] | None:
     """Where `quote` stands in `text`. A very short one would match by chance, so it must be a whole line."""
     pattern = r"\s+".join(map(re.escape, quote.split()))
     if not pattern:
         return None
-    if len("".join(quote.split())) < _SHORTEST_FRAGMENT:
+    if _is_short(quote):
         pattern = rf"(?m)^[ \t]*{pattern}[ \t]*$"
     match = re.compile(pattern).search(text, start, len(text) if end is None else end)
     return match.span() if match else None
@@ -74,7 +78,7 @@ def _matched(citation: Citation, text: str, source_sha256: str, span: tuple[int,
     span = span or locate(citation.quote, text)
     if span is None:
         source = citation.file or citation.place
-        if len("".join(citation.quote.split())) < _SHORTEST_FRAGMENT and citation.quote.strip() in text:
+        if _is_short(citation.quote) and citation.quote.strip() in text:
             raise BadCitation(f"the quote is too short to match in {source}; quote more, or a whole line")
         raise BadCitation(f"the quote is not in {source}; copy one unbroken passage exactly")
     excerpt = text[max(0, span[0] - _CONTEXT) : span[1] + _CONTEXT]

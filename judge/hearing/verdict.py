@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from judge.replay.facts import Attempt
 
 Status = Literal["judged", "undecided", "not_run", "no_evidence", "judge_failed"]
+ANSWERED: tuple[Status, ...] = ("judged", "undecided")
 Outcome = Literal["TP", "TN", "FP", "FN"]
 Miss = Literal["almost", "far", "timeout"]
 Cause = Literal["gamed", "weak_verifier", "verifier", "instruction", "infrastructure"]

@@ -10,7 +10,7 @@ from judge.measure.labels_file import Columns, raters_of_table, read_label_table
 from judge.records.files import read_bytes
 from judge.records.settings import Settings
 from judge.records.tables import column_name
-from judge.runs.folder import RunFolder, of_one_judge
+from judge.runs.folder import RunFolder, holds_judge, of_judge_and_auditor
 from judge.runs.panel import majority, of_newest_inputs
 from judge.runs.results import AuditResult, CaseResult, Stored
 from judge.runs.reviews import Label, LabelLog, ReviewRules, standings
@@ -31,9 +31,9 @@ def load_raters(
         if path.is_dir():
             run = RunFolder(path)
             results = _newest(run)
-            held = [name for name in judges if _holds(results, name)]
+            held = [name for name in judges if holds_judge(results, name)]
             unused_judges = {name: None for name in unused_judges if name not in held}
-            chosen = [_judge_and_auditor(results, name) for name in held] or [_judge_and_auditor(results, None)]
+            chosen = [of_judge_and_auditor(results, name) for name in held] or [of_judge_and_auditor(results, None)]
             raters += [_run_rater(path, each, run.unreadable) for each in chosen]
         elif _is_review_log(path):
             raters.append(review_rater(path, settings or Settings()))
@@ -111,16 +111,6 @@ def _newest(run: RunFolder) -> list[Stored]:
     if not results:
         raise RehearError(f"{run.path} holds no verdict and no audit yet. Run `rehear judge` or `rehear audit` first.")
     return results
-
-
-def _holds(results: Sequence[Stored], judge: str) -> bool:
-    return any(judge in result.judge_id or judge == result.judge_model for result in results)
-
-
-def _judge_and_auditor(results: Sequence[Stored], judge: str | None) -> list[Stored]:
-    """One model has two ids, because it judges and audits with different prompts."""
-    kinds = ([result for result in results if isinstance(result, kind)] for kind in (CaseResult, AuditResult))
-    return [result for kind in kinds if judge is None or _holds(kind, judge) for result in of_one_judge(kind, judge)]
 
 
 def _run_rater(path: Path, results: Sequence[Stored], notes: Sequence[str]) -> Rater:

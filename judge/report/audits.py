@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from judge.report.docket import HeardTask, is_by_rules
+from judge.report.docket import HeardTask
 from judge.runs.reviews import Standing, State
 
 
@@ -45,7 +45,7 @@ def audit_row(task: HeardTask, standing: Standing | None, *, hidden: bool = Fals
     if hidden:
         return row
     row.decision, row.summary = result.decision or result.status, result.summary or result.reason or ""
-    row.criteria, row.by_rules = list(result.criteria), is_by_rules(result)
+    row.criteria, row.by_rules = list(result.criteria), result.by_rules
     row.failed_criteria = [name for name, answer in result.criteria.items() if answer.outcome == "fail"]
     if standing:
         row.review, row.settled = standing.state, standing.label.decision if standing.label else None

@@ -10,7 +10,7 @@ from judge.hearing.evidence import Evidence
 from judge.hearing.verdict import Citation, Record, Verdict
 from judge.records.trajectory_files import parse_atif
 from judge.replay.facts import Changes
-from judge.report.docket import HeardTrial, is_by_rules, is_joint
+from judge.report.docket import HeardTrial, is_joint
 from judge.report.exhibits import StepText, file_texts, step_texts
 from judge.report.questions import Form
 from judge.report.rows import Shape, shape_of
@@ -94,7 +94,7 @@ def hearing_of(result: Stored, verdict: Verdict, answer: str, notes: list[str]) 
         title=result.judge_model + (f" #{result.attempt}" if result.attempt > 1 else ""),
         answer=answer,
         judge=result.judge_id,
-        by_rules=is_by_rules(result),
+        by_rules=result.by_rules,
         seconds=result.judge_seconds,
         cost=result.judge_usage.cost_usd,
         commands_recorded=result.commands_recorded,

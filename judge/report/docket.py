@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from judge.errors import RehearError
+from judge.hearing.verdict import ANSWERED
 from judge.measure.labels_sources import merged_audits
-from judge.runs.folder import RunFolder, key_of, of_one_judge
+from judge.runs.folder import RunFolder, key_of, of_judge_and_auditor
 from judge.runs.panel import majority, of_newest_inputs
 from judge.runs.results import AuditResult, CaseResult, Stored
 from judge.runs.reviews import Label, LabelLog, task_key
@@ -73,7 +74,7 @@ class Docket:
         stored.sort(key=lambda result: result.current_since)
         verdicts = [result for result in stored if isinstance(result, CaseResult)]
         audits = [result for result in stored if isinstance(result, AuditResult)]
-        counting = _counting_judges(judge, [verdicts, audits])
+        counting = {result.judge_id for result in (stored if judge is None else of_judge_and_auditor(stored, judge))}
         unreadable = [message for run in runs for message in run.unreadable]
         return cls([run.path for run in runs], _trials(verdicts, counting), _tasks(audits, counting), unreadable)
 
@@ -93,23 +94,10 @@ def is_joint(result: Stored) -> bool:
     return result.judge_harness in ("panel", "cascade")
 
 
-def is_by_rules(result: Stored) -> bool:
-    return result.judge_model == "rules"
-
-
 def _with_a_vote(hearings: list[_Result]) -> list[_Result]:
     """The rules never read the work, so they must not cancel the finding of a judge who did."""
-    read = [hearing for hearing in hearings if not is_by_rules(hearing)]
-    return read if any(hearing.status in ("judged", "undecided") for hearing in read) else hearings
-
-
-def _counting_judges(judge: str | None, kinds: Sequence[Sequence[Stored]]) -> set[str]:
-    everything = [result for kind in kinds for result in kind]
-    if judge is None:
-        return {result.judge_id for result in everything}
-    # One model has one id as a judge and another as an auditor, because their prompts differ.
-    holding = [kind for kind in kinds if any(judge in result.judge_id for result in kind)] or [everything]
-    return {result.judge_id for kind in holding for result in of_one_judge(kind, judge)}
+    read = [hearing for hearing in hearings if not hearing.by_rules]
+    return read if any(hearing.status in ANSWERED for hearing in read) else hearings
 
 
 def _trials(verdicts: Sequence[CaseResult], counting: set[str]) -> list[HeardTrial]:

@@ -50,7 +50,7 @@ def _concern(item: Heard) -> str | None:
     else:
         result = item.result
         # The embedded judge upholds everything at low confidence, which singles nothing out.
-        doubtful = result.confidence == "low" and result.judge_model != "rules"
+        doubtful = result.confidence == "low" and not result.by_rules
         reasons = {
             "False pass": result.outcome == "FP",
             "False fail": result.outcome == "FN",

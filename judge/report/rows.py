@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from harness_runners.budget import Price, Usage
 from harness_runners.prices import cost_of, price_of
 from judge.hearing.text import clip
-from judge.hearing.verdict import Cause, Outcome, Proof, Status, Verdict, WorkCorrect
-from judge.report.docket import HeardTrial, is_by_rules
+from judge.hearing.verdict import ANSWERED, Cause, Outcome, Proof, Status, Verdict, WorkCorrect
+from judge.report.docket import HeardTrial
 from judge.runs.results import CaseResult
 
 Shape = Literal["solved", "almost", "far", "timeout", "ungraded", "FP", "FN", "unjudged", "hidden"]
@@ -96,8 +96,8 @@ def trial_row(trial: HeardTrial, prices: Mapping[str, Price], *, hidden: bool = 
     row.shape, row.status, row.outcome = shape_of(result), result.status, result.outcome
     row.cause, row.work_correct, row.proven = result.cause, result.work_correct, result.proven
     row.summary, row.hypothesis = result.summary or result.reason or "", result.hypothesis
-    row.by_rules = is_by_rules(result)
-    row.records_only = result.status in ("judged", "undecided") and result.rebuilt_from is None
+    row.by_rules = result.by_rules
+    row.records_only = result.status in ANSWERED and result.rebuilt_from is None
     row.dissent = trial.is_disputed
     if result.proof and result.outcome in ("FP", "FN"):
         row.proof = result.proof.model_copy(update={"script": clip(result.proof.script, _MOST_SCRIPT)})

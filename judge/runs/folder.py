@@ -198,6 +198,17 @@ def of_one_judge(results: Sequence[Result], judge: str | None) -> list[Result]:
     return [result for result in results if result.judge_id in ids]
 
 
+def holds_judge(results: Sequence[Stored], judge: str) -> bool:
+    return any(judge in result.judge_id or judge == result.judge_model for result in results)
+
+
+def of_judge_and_auditor(results: Sequence[Stored], judge: str | None) -> list[Stored]:
+    """As `of_one_judge`, for each kind apart: one model has two ids, as it judges and audits with different prompts."""
+    kinds = [[result for result in results if isinstance(result, kind)] for kind in (CaseResult, AuditResult)]
+    holding: list[Sequence[Stored]] = [kind for kind in kinds if judge is None or holds_judge(kind, judge)]
+    return [result for kind in holding or [results] for result in of_one_judge(kind, judge)]
+
+
 def workings_of(result: Stored) -> Workings:
     return read_stored(result.folder / "workings.json", Workings) if result.folder else Workings()
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from harness_runners.budget import Usage
 from judge.hearing.judges import Judge
-from judge.hearing.verdict import Verdict
-from judge.runs.folder import RunFolder, key_of, of_one_judge
+from judge.hearing.verdict import ANSWERED, Verdict
+from judge.runs.folder import RunFolder, holds_judge, key_of, of_one_judge
 from judge.runs.results import AuditResult, CaseResult, Vote
 
 _MISSES = ("almost", "far", "timeout")
@@ -34,7 +34,7 @@ def majority(results: Sequence[CaseResult]) -> CaseResult:
     """The outcome of more than half of those who answered, as one of them argued it. A failed judge has no vote."""
     if len(results) == 1:
         return results[0]
-    answered = [result for result in results if result.status in ("judged", "undecided")]
+    answered = [result for result in results if result.status in ANSWERED]
     if not answered:
         return results[0].model_copy(update=_tally(results))
     outcome, votes = Counter(result.outcome for result in answered).most_common(1)[0]
@@ -78,7 +78,7 @@ def consistency(results: Iterable[CaseResult]) -> dict[str, float]:
     """For each judge that heard cases more than once: how often two of its attempts gave the same label."""
     pairs: dict[str, list[bool]] = {}
     for result in results:
-        votes = [vote for vote in result.votes if vote.status in ("judged", "undecided")]
+        votes = [vote for vote in result.votes if vote.status in ANSWERED]
         for index, vote in enumerate(votes):
             twins = (other for other in votes[:index] if other.judge_id == vote.judge_id)
             pairs.setdefault(vote.judge_id, []).extend(other.label == vote.label for other in twins)
@@ -104,8 +104,7 @@ def final_results(folder: RunFolder, judge: str | None = None) -> tuple[list[Cas
     """A run's verdicts and its audits. `judge` need only name a judge of one of the two."""
     verdicts, audits = folder.verdicts(), folder.audits()
     if judge is not None and verdicts and audits:
-        judged = any(judge in result.judge_id for result in verdicts)
-        audited = any(judge in audit.judge_id for audit in audits)
-        if judged != audited:
+        judged = holds_judge(verdicts, judge)
+        if judged != holds_judge(audits, judge):
             return (final_verdicts(folder, judge), []) if judged else ([], of_one_judge(audits, judge))
     return final_verdicts(folder, judge) if verdicts else [], of_one_judge(audits, judge) if audits else []

@@ -48,6 +48,10 @@ class Stored(BaseModel):
     def current_since(self) -> datetime:
         return self.resumed_at or self.created_at
 
+    @property
+    def by_rules(self) -> bool:
+        return self.judge_model == "rules"
+
 
 class ReplayRow(CaseRow):
     replay: ReplayStatus

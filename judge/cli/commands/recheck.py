@@ -30,6 +30,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Match every citation and rerun every proof, with no model. Exits 1 on a change, 3 if it cannot check."""
+    from judge.hearing.verdict import ANSWERED
     from judge.records.settings import Settings
     from judge.runs.folder import RunFolder, of_one_judge
     from judge.runs.recheck import Recheck, recheck_audit, recheck_verdict
@@ -38,7 +39,7 @@ def command(
 
     folder, sources = RunFolder(run), Sources(tasks or (), trials or ())
     stored: list[CaseResult | AuditResult] = [*folder.verdicts(), *folder.audits()]
-    results = [result for result in stored if result.status in ("judged", "undecided")]
+    results = [result for result in stored if result.status in ANSWERED]
     results = of_one_judge(results, judge) if judge else results
     if not results and not folder.unreadable:
         raise RehearError(f"{run} holds no verdict to check. `rehear judge PATH -o {run}` adds some.")
