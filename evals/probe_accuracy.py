@@ -9,12 +9,12 @@ import argparse
 import csv
 from collections import Counter
 
-from judge.audit.dossier import gather
-from judge.bundled import CALIBRATION_SET
-from judge.records.settings import Settings
-from judge.replay.policy import SandboxPolicy
+from judge.audit.task_trials import gather
+from judge.common.bundled_data import CALIBRATION_SET
+from judge.common.settings import Settings
+from judge.replay.sandbox_policy import SandboxPolicy
+from judge.runs.containers import Containers
 from judge.runs.probing import probe_tasks
-from judge.runs.workshop import Workshop
 from sandbox.base_image import ensure_base_image
 
 
@@ -26,10 +26,10 @@ def main() -> None:
     with (CALIBRATION_SET / "labels/tasks.csv").open(encoding="utf-8") as file:
         labels = {row["task"]: row for row in csv.DictReader(file) if arguments.split in (None, row["split"])}
     ensure_base_image()
-    dossiers, _ = gather([CALIBRATION_SET / "tasks" / name for name in labels], (), Settings())
+    tasks_with_trials, _ = gather([CALIBRATION_SET / "tasks" / name for name in labels], (), Settings())
     tally: Counter[tuple[str, str]] = Counter()
-    with Workshop(SandboxPolicy(offline=True), Settings()) as workshop:
-        for report in probe_tasks(dossiers, workshop, arguments.n):
+    with Containers(SandboxPolicy(offline=True), Settings()) as containers:
+        for report in probe_tasks(tasks_with_trials, containers, arguments.n):
             label, errors = labels[report.task], sorted({finding.probe for finding in report.errors})
             kind = "repaired twin" if label["label"] == "accept" else f"fault for {label['probe'] or 'no probe'}"
             tally[kind, "not probed" if report.error else f"errors from {', '.join(errors) or 'none'}"] += 1

@@ -12,15 +12,15 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from judge.common.rewards import PassRule
+from judge.common.settings import Settings
 from judge.records.case import Case, find_cases
-from judge.records.rewards import PassRule
-from judge.records.settings import Settings
-from judge.records.trajectory import Call, Trajectory
-from judge.records.trajectory_files import load_trajectory
-from judge.replay.agreement import differing_tests, same_rewards
-from judge.replay.facts import Changes
-from judge.replay.policy import SandboxPolicy
-from judge.runs.workshop import Workshop
+from judge.records.trajectory.load import load_trajectory
+from judge.records.trajectory.model import Call, Trajectory
+from judge.replay.compare.verifier_runs import differing_tests, same_rewards
+from judge.replay.results import Changes
+from judge.replay.sandbox_policy import SandboxPolicy
+from judge.runs.containers import Containers
 from judge.verifier.recorded import recorded_verification
 
 
@@ -48,9 +48,9 @@ def without_answer(trajectory: Trajectory, changes: Changes) -> Trajectory | Non
     return None if steps == trajectory.steps else replace(trajectory, steps=steps)
 
 
-def measure(case: Case, workshop: Workshop) -> Measured:
+def measure(case: Case, containers: Containers) -> Measured:
     trajectory, recorded = load_trajectory(case.trial), recorded_verification(case.trial)
-    with workshop.rebuilt(case, trajectory) as rebuilt:
+    with containers.rebuilt(case, trajectory) as rebuilt:
         rebuild = rebuilt.rebuild
     measured = Measured(case.trial.name, case.task_match, rebuild.replay, rebuild.reason)
     # A verifier that could not run writes a zero too, which shows nothing.
@@ -60,7 +60,7 @@ def measure(case: Case, workshop: Workshop) -> Measured:
         if recorded.tests:
             measured.same_tests = bool(rerun.tests) and not differing_tests(recorded, rerun)
     if trajectory and rebuild.changes and (cut := without_answer(trajectory, rebuild.changes)):
-        with workshop.rebuilt(case, cut, keep=False) as rebuilt:
+        with containers.rebuilt(case, cut, keep=False) as rebuilt:
             measured.without_answer, measured.without_answer_reason = rebuilt.rebuild.replay, rebuilt.rebuild.reason
     return measured
 
@@ -78,8 +78,8 @@ def main() -> None:
             if case.task and case.trial.agent not in ("oracle", "nop"):
                 cases.setdefault(case.trial.id, case)
     results = []
-    with Workshop(SandboxPolicy(offline=True), settings) as workshop:
-        for measured in workshop.each(list(cases.values()), lambda case: measure(case, workshop), arguments.n):
+    with Containers(SandboxPolicy(offline=True), settings) as containers:
+        for measured in containers.each(list(cases.values()), lambda case: measure(case, containers), arguments.n):
             results.append(measured)
             print(json.dumps(vars(measured)), flush=True)
     with_tests = [it for it in results if it.same_tests is not None]

@@ -20,7 +20,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from judge.runs.results import CaseResult
+from judge.runs.stored import CaseResult
 from tests.support.browser import chromium
 from tests.support.cli import COMMAND
 from tests.support.fixtures import bash_step

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from judge.curation.observations import Observation, frame_of
+from judge.curation.score_table import Observation, frame_of
 from judge.curation.select import Candidate, SelectRules, select_tasks
 from judge.curation.suite import analyse_suite
 from judge.stats.rankings import centred, mean_known, spearman

@@ -11,10 +11,10 @@ from harness_runners.prices import NO_PRICES
 _load = pkgutil.resolve_name
 
 HARNESSES: Mapping[str, Callable[[str, Mapping[str, Price]], Harness]] = {
-    "builtin": lambda model, prices: _load("harness_runners.builtin:Builtin")(model, prices),
-    "claude-code": lambda model, prices: _load("harness_runners.claude_code:ClaudeCode")(model, prices),
-    "codex": lambda model, prices: _load("harness_runners.codex:Codex")(model, prices),
-    "seat": lambda model, _: _load("harness_runners.seat:Seat")(model),
+    "builtin": lambda model, prices: _load("harness_runners.loop.loop:Builtin")(model, prices),
+    "claude-code": lambda model, prices: _load("harness_runners.agents.claude_code:ClaudeCode")(model, prices),
+    "codex": lambda model, prices: _load("harness_runners.agents.codex:Codex")(model, prices),
+    "seat": lambda model, _: _load("harness_runners.seat.harness:Seat")(model),
 }
 
 # Each has a price in litellm's map, so that cost limits work with no set-up.

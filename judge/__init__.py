@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
-    from judge.records.settings import Settings
+    from judge.common.settings import Settings
     from judge.runs.run import Run
 
 __all__ = ["Agreement", "Audit", "RehearError", "Verdict", "agree", "audit_tasks", "judge_trials", "read_verdicts"]
@@ -74,8 +74,8 @@ def judge_trials(
     settings: _Place | None = None,
 ) -> list[Verdict]:
     """As `rehear judge`. Trials that `max_cost` left unjudged are absent; calling again resumes."""
+    from judge.common.prompts import Prompts
     from judge.hearing.judges import Charge
-    from judge.hearing.templates import Prompts
     from judge.records.case import find_cases
     from judge.runs.judging import Court, judge_cases
 
@@ -92,7 +92,7 @@ def judge_trials(
 
 def read_verdicts(run: _Place, *, judge: str | None = None) -> list[Verdict]:
     """One verdict for each trial of a run folder. `judge` chooses among several, as `--judge` does."""
-    from judge.measure.labels_sources import merged_verdicts
+    from judge.measure.labels.sources import merged_verdicts
     from judge.runs.folder import RunFolder, of_one_judge
 
     results = merged_verdicts(of_one_judge(RunFolder(Path(run)).verdicts(), judge))
@@ -113,23 +113,25 @@ def audit_tasks(
     """As `rehear audit`, with the bundled rubric and anchors."""
     from judge.audit.anchors import BUNDLED_ANCHORS, read_anchors
     from judge.audit.charge import AuditCharge, audit_criteria
-    from judge.audit.dossier import gather
-    from judge.hearing.templates import Prompts
+    from judge.audit.task_trials import gather
+    from judge.common.prompts import Prompts
     from judge.runs import auditing
 
     loaded, prompts = _settings(settings), Prompts()
-    dossiers, _ = gather([Path(path)], [Path(each) for each in trials], loaded)
+    tasks_with_trials, _ = gather([Path(path)], [Path(each) for each in trials], loaded)
     charge = AuditCharge(prompts, audit_criteria(prompts), read_anchors(BUNDLED_ANCHORS))
     judges = [charge.judge("builtin", model, loaded.prices)]
     with _open_run(output, loaded, offline, concurrency, max_cost) as run:
-        results = [each.result for of_task in auditing.audit_tasks(dossiers, charge, judges, run) for each in of_task]
+        results = [
+            each.result for of_task in auditing.audit_tasks(tasks_with_trials, charge, judges, run) for each in of_task
+        ]
     return [Audit(**_fields_of(Audit, result)) for result in sorted(results, key=lambda it: it.task)]
 
 
 def agree(first: _Place, second: _Place, *, on: str | None = None) -> Agreement:
     """As `rehear agree`. Each side is a run folder or a label file."""
     from judge.measure.agreement import compare, reference_first
-    from judge.measure.labels_sources import load_raters
+    from judge.measure.labels.sources import load_raters
 
     one, other = reference_first(load_raters([Path(first), Path(second)], on=on))
     return Agreement(**_fields_of(Agreement, compare(one, other, on)))
@@ -140,19 +142,19 @@ def _fields_of(public: Any, inner: object) -> dict[str, Any]:
 
 
 def _settings(path: _Place | None) -> "Settings":
-    from judge.records.settings import Settings
+    from judge.common.settings import Settings
 
     return Settings.load(Path(path) if path else None)
 
 
 def _open_run(output: _Place, settings: "Settings", offline: bool, concurrency: int, max_cost: float | None) -> "Run":
     from harness_runners.budget import Budget
-    from judge.replay.policy import SandboxPolicy
+    from judge.replay.sandbox_policy import SandboxPolicy
+    from judge.runs.containers import Containers
     from judge.runs.folder import RunFolder
     from judge.runs.run import Run
-    from judge.runs.workshop import Workshop
 
     if concurrency < 1:
         raise RehearError(f"concurrency is {concurrency}. Give 1 or more.")
-    workshop = Workshop(SandboxPolicy(offline=offline), settings)
-    return Run(RunFolder.create(Path(output)), workshop, budget=Budget(max_cost), concurrency=concurrency)
+    containers = Containers(SandboxPolicy(offline=offline), settings)
+    return Run(RunFolder.create(Path(output)), containers, budget=Budget(max_cost), concurrency=concurrency)

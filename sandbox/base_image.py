@@ -16,7 +16,7 @@ from pathlib import Path
 import docker
 
 from sandbox.base import BuildFailed
-from sandbox.connection import connect, engine_errors, host_lock
+from sandbox.docker.client import connect, engine_errors, host_lock
 
 BASE_IMAGE = "rehear-base:1"
 

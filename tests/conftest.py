@@ -44,7 +44,7 @@ def pytest_runtest_makereport(item):
 def engine():
     """A Docker engine that has the bundled base image."""
     from sandbox.base_image import ensure_base_image
-    from sandbox.docker_engine import DockerEngine
+    from sandbox.docker.engine import DockerEngine
 
     ensure_base_image()
     docker_engine = DockerEngine()

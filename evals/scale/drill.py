@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evals.scale.rig import Process, containers_of, make_case, number_in, right_verdict, start_judge
 from judge.runs.folder import RunFolder, judge_trajectory_of, workings_of
-from judge.runs.results import CaseResult
+from judge.runs.stored import CaseResult
 from tests.support.fixtures import make_task
 from tests.support.model_servers import ModelServer, call, delayed
 

@@ -15,7 +15,7 @@ from docker.errors import APIError
 
 from evals.scale.drill import LOOK, Drill, tool_results
 from evals.scale.rig import containers_of, scratch_folder
-from sandbox.connection import connect
+from sandbox.docker.client import connect
 from tests.support.fixtures import bash_step
 from tests.support.model_servers import call, disconnect, http_error, rate_limit
 

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from sandbox.connection import connect
+from sandbox.docker.client import connect
 from tests.support.cli import COMMAND, clean_env
 from tests.support.fixtures import SUM_COMMAND, SUM_TEST, make_trial
 from tests.support.model_servers import call

@@ -13,7 +13,7 @@ from harness_runners.budget import Usage
 from harness_runners.keys import key_variable
 from harness_runners.prices import listing
 from harness_runners.providers import base
-from harness_runners.providers.base import Call, Reply, Results, Stop
+from harness_runners.providers.base import ModelCall, Reply, Results, Stop
 from harness_runners.providers.faults import ProviderFault, connection_fault, http_fault
 
 Block = dict[str, Any]
@@ -112,10 +112,10 @@ class _Conversation:
         calls = []
         for index, block in message.blocks.items():
             if block["type"] == "tool_use":
-                call = Call.parse(block["id"], block["name"], message.arguments[index])
+                call = ModelCall.parse(block["id"], block["name"], message.arguments[index])
                 if message.arguments[index]:
                     block["input"] = call.arguments
-                calls.append(Call(call.id, call.name, block.get("input") or {}, call.fault))
+                calls.append(ModelCall(call.id, call.name, block.get("input") or {}, call.fault))
         content = [block for block in message.blocks.values() if block["type"] != "text" or block["text"].strip()]
         text, thinking = _text(content, "text"), _text(content, "thinking")
         if calls or text:  # a message that is empty, or only thinking, would be refused
@@ -129,7 +129,7 @@ class _Conversation:
         self._messages.append({"role": "user", "content": content})
 
 
-def _result(call: Call, result: ToolResult) -> Block:
+def _result(call: ModelCall, result: ToolResult) -> Block:
     content: list[Block] = [{"type": "text", "text": result.text}]
     for image in result.images:
         source = {"type": "base64", "media_type": image.media_type, "data": base.base64_of(image)}

@@ -19,14 +19,14 @@ Stop = Literal["finished", "cut_short", "malformed", "refused", "overflow"]
 
 
 @dataclass(frozen=True)
-class Call:
+class ModelCall:
     id: str
     name: str
     arguments: dict[str, Any]
     fault: str = ""  # why the arguments could not be read
 
     @classmethod
-    def parse(cls, call_id: str, name: str, arguments: str) -> "Call":
+    def parse(cls, call_id: str, name: str, arguments: str) -> "ModelCall":
         try:
             value = from_json(arguments.strip().encode(errors="replace") or b"{}", allow_inf_nan=False)
         except ValueError as error:
@@ -42,10 +42,10 @@ class Reply:
     usage: Usage  # not yet priced; UNREPORTED if the server counted nothing
     text: str = ""
     reasoning: str = ""
-    calls: Sequence[Call] = ()
+    calls: Sequence[ModelCall] = ()
 
 
-Results = Sequence[tuple[Call, ToolResult]]
+Results = Sequence[tuple[ModelCall, ToolResult]]
 
 
 class Conversation(Protocol):

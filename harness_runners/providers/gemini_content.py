@@ -12,7 +12,7 @@ from harness_runners.base import Tool
 from harness_runners.budget import Usage
 from harness_runners.prices import listing
 from harness_runners.providers import base
-from harness_runners.providers.base import Call, Reply, Results, Stop
+from harness_runners.providers.base import ModelCall, Reply, Results, Stop
 from harness_runners.providers.faults import connection_fault, http_fault
 
 Wire = dict[str, Any]
@@ -107,8 +107,8 @@ def _wire(role: str, parts: list[types.Part]) -> Wire:
     return types.Content(role=role, parts=parts).model_dump(mode="json", by_alias=True, exclude_none=True)
 
 
-def _call(call: types.FunctionCall) -> Call:
-    return Call(call.id or _UNNUMBERED + uuid.uuid4().hex[:12], call.name or "", call.args or {})
+def _call(call: types.FunctionCall) -> ModelCall:
+    return ModelCall(call.id or _UNNUMBERED + uuid.uuid4().hex[:12], call.name or "", call.args or {})
 
 
 def _usage(usage: types.GenerateContentResponseUsageMetadata | None) -> Usage:

@@ -11,7 +11,7 @@ import openai
 from harness_runners.base import HarnessError, Tool
 from harness_runners.budget import Usage
 from harness_runners.providers import base
-from harness_runners.providers.base import Call, Reply, Results, Stop
+from harness_runners.providers.base import ModelCall, Reply, Results, Stop
 from harness_runners.providers.faults import ProviderFault, connection_fault, http_fault, never_connected
 
 Message = dict[str, Any]
@@ -96,7 +96,7 @@ class _Conversation:
         calls = []
         for entry in message.get("tool_calls") or []:
             function = entry["function"]
-            calls.append(Call.parse(entry["id"], function.get("name", ""), function.get("arguments", "")))
+            calls.append(ModelCall.parse(entry["id"], function.get("name", ""), function.get("arguments", "")))
             if calls[-1].fault or not calls[-1].arguments:
                 function["arguments"] = "{}"  # chat templates parse the history
         if calls or message.get("content"):

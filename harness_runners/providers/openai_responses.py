@@ -11,7 +11,7 @@ from harness_runners.base import Tool, ToolResult
 from harness_runners.budget import Usage
 from harness_runners.prices import listing
 from harness_runners.providers import base
-from harness_runners.providers.base import Call, Reply, Results, Stop
+from harness_runners.providers.base import ModelCall, Reply, Results, Stop
 from harness_runners.providers.faults import ProviderFault, connection_fault, http_fault
 
 Item = dict[str, Any]
@@ -80,7 +80,7 @@ class _Conversation:
         calls = []
         for item in output:
             if item["type"] == "function_call":
-                calls.append(Call.parse(item["call_id"], item["name"], item.get("arguments") or ""))
+                calls.append(ModelCall.parse(item["call_id"], item["name"], item.get("arguments") or ""))
                 if calls[-1].fault:
                     item["arguments"] = "{}"  # compatible servers parse the history
         parts = [part for item in output for part in (item.get("summary") or []) + (item.get("content") or [])]

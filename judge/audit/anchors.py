@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from judge.bundled import CALIBRATION_SET
+from judge.common.bundled_data import CALIBRATION_SET
+from judge.common.tables import read_table
+from judge.common.text import one_line
 from judge.errors import RehearError
-from judge.hearing.text import one_line
-from judge.records.tables import read_table
 
 BUNDLED_ANCHORS = CALIBRATION_SET / "labels/tasks.csv"
 MOST_ANCHORS = 60

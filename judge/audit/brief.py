@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from judge.audit.dossier import TaskFacts
-from judge.hearing.lab import describe_changes, describe_verification
-from judge.hearing.templates import Prompts
-from judge.hearing.text import clean, fit, one_line
+from judge.audit.task_trials import TaskFacts
+from judge.common.files import BadRecord
+from judge.common.prompts import Prompts
+from judge.common.text import clean, fit, one_line
+from judge.hearing.tools.execute import describe_changes, describe_verification
 from judge.records.case import Case
-from judge.records.files import BadRecord
 from judge.verifier.recorded import recorded_verification
 
 
@@ -32,7 +32,7 @@ def _failures(cases: dict[str, Case]) -> str:
 
 
 def write_brief(facts: TaskFacts, prompts: Prompts) -> str:
-    cases, probes = facts.dossier.labelled, facts.probes
+    cases, probes = facts.task_trials.labelled, facts.probes
     findings = [
         f"probe{number}: {each.severity} of {each.probe}: {one_line(each.message, 400)}"
         for number, each in enumerate(probes.findings, 1)

@@ -8,15 +8,15 @@ from harness_runners.base import Limits, Tool
 from harness_runners.budget import Budget, Price
 from judge.audit import rules
 from judge.audit.anchors import Anchor, anchors_for
+from judge.audit.audit_checks import audit_tools, decide
 from judge.audit.brief import write_brief
-from judge.audit.decision import audit_tools, decide
-from judge.audit.dossier import TaskFacts
 from judge.audit.findings import Audit
-from judge.hearing.evidence import sha256
+from judge.audit.task_trials import TaskFacts
+from judge.common.prompts import Prompts
+from judge.common.storage import sha256
 from judge.hearing.judges import RULES, Heard, Judge, hear
 from judge.hearing.rubric import Criterion
 from judge.hearing.session import Session
-from judge.hearing.templates import Prompts
 
 
 def audit_criteria(prompts: Prompts, own: Sequence[Criterion] = (), *, replace: bool = False) -> list[Criterion]:
@@ -46,7 +46,9 @@ class AuditCharge:
         return Judge(harness, model, sha256(self.system() + self.prompts.digest("audit", "shared")), prices)
 
     def hear(self, judge: Judge, facts: TaskFacts, limits: Limits, budget: Budget) -> Heard[Audit]:
-        lab, evidence = facts.open_lab(), facts.evidence
-        session = Session(evidence, lab, self.tools, lambda given: decide(given, evidence, lab.records, self.criteria))
+        commands, evidence = facts.open_commands(), facts.evidence
+        session = Session(
+            evidence, commands, self.tools, lambda given: decide(given, evidence, commands.records, self.criteria)
+        )
         prompt = (facts.task.name, self.system(facts.task.name), write_brief(facts, self.prompts))
         return hear(judge, session, prompt, lambda tools: rules.rule_on(facts, tools, self.criteria), limits, budget)

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from judge.hearing.verdict import Base, Citation, Confidence, CriterionAnswer, Status
-from judge.records.matching import TaskMatch
-from judge.replay.facts import Attempt
+from judge.records.find_task import TaskMatch
+from judge.replay.results import Attempt
 
 Decision = Literal["accept", "reject", "unsure"]
 Link = Literal["aligned", "unstated", "untested", "contradicted"]

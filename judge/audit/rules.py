@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from judge.audit.decision import ALIGNMENT, DIFFICULTY
-from judge.audit.dossier import TaskFacts
+from judge.audit.audit_checks import ALIGNMENT, DIFFICULTY
 from judge.audit.findings import Finding
-from judge.hearing.drafts import Draft, Tools, quote_record
+from judge.audit.task_trials import TaskFacts
+from judge.common.text import one_line
 from judge.hearing.rubric import Criterion
-from judge.hearing.text import one_line
+from judge.hearing.rules.quotes import Draft, Tools, quote_record
 
 VERSION = 2  # part of the judge's id: raise it when a change could alter a decision
 _ANY_WORK = "The work that the instruction asks for"

@@ -60,7 +60,7 @@ def main() -> None:
     try:
         build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="rehear")
     except (RehearError, HarnessError, SandboxError) as error:
-        from judge.cli.output import EXIT_BAD_INPUT, fail
+        from judge.cli.print.console import EXIT_BAD_INPUT, fail
 
         fail(str(error))
         sys.exit(EXIT_BAD_INPUT)

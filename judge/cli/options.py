@@ -14,14 +14,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from judge.cli.output import count, warn
+from judge.cli.print.console import count, warn
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
+    from judge.common.settings import Settings
     from judge.records.case import Case
-    from judge.records.settings import Settings
-    from judge.replay.policy import SandboxPolicy
-    from judge.runs.workshop import Workshop
+    from judge.replay.sandbox_policy import SandboxPolicy
+    from judge.runs.containers import Containers
 
 TrialPaths = Annotated[list[Path], Argument(metavar="PATH...", help="A trial, a job, or any folder above them.")]
 TaskPaths = Annotated[list[Path], Argument(metavar="TASKS...", help="A task, or any folder above tasks.")]
@@ -73,9 +73,9 @@ class Scoring:
     settings_file: SettingsFile = None
 
     def settings(self) -> "Settings":
-        from judge.records.files import parse
-        from judge.records.rewards import PassRule
-        from judge.records.settings import Settings
+        from judge.common.files import parse
+        from judge.common.rewards import PassRule
+        from judge.common.settings import Settings
 
         marks = {"pass_at": self.pass_at, "pass_above": self.pass_above, "reward_key": self.reward_key}
         return Settings.load(self.settings_file, parse(PassRule, marks, "The command line"))
@@ -127,13 +127,13 @@ class Sandboxing:
         bool, _sandbox("--allow-host-access", help="Consent to a compose file's host mounts and privileges.")
     ] = False
 
-    def workshop(self, settings: "Settings", containers: int | None = None) -> "Workshop":
-        from judge.runs.workshop import Workshop
+    def containers(self, settings: "Settings", most_at_once: int | None = None) -> "Containers":
+        from judge.runs.containers import Containers
 
-        return Workshop(self.policy(), settings, self.environment, containers)
+        return Containers(self.policy(), settings, self.environment, most_at_once)
 
     def policy(self) -> "SandboxPolicy":
-        from judge.replay.policy import SandboxPolicy
+        from judge.replay.sandbox_policy import SandboxPolicy
 
         if self.offline and self.replay_network:
             raise RehearError("--offline and --replay-network exclude each other. Give one.")

@@ -7,7 +7,7 @@ import pandas as pd
 from pydantic import BaseModel
 from scipy import stats
 
-from judge.curation.observations import UNNAMED, known
+from judge.curation.score_table import UNNAMED, known
 from judge.errors import RehearError
 from judge.stats.shares import Interval
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
-from judge.curation.observations import UNNAMED, known, score_matrix
+from judge.curation.score_table import UNNAMED, known, score_matrix
 from judge.errors import RehearError
-from judge.stats.rankings import Fidelity, discrimination, fidelity, mean_known
+from judge.stats.rankings import RankAgreement, discrimination, fidelity, mean_known
 from judge.stats.shares import Floats
 
 
@@ -69,10 +69,10 @@ class RunCost(BaseModel):
     priced_tasks: int  # the cost is scaled up from these when they are not all
 
 
-class Selection(BaseModel):
+class TaskSelection(BaseModel):
     format_version: int = 1
     tasks: list[Choice]  # the selected ones first, in the order of their choice
-    fidelity: Fidelity
+    fidelity: RankAgreement
     systems: list[RunCost]
 
     @property
@@ -80,7 +80,7 @@ class Selection(BaseModel):
         return [choice for choice in self.tasks if choice.selected]
 
 
-def select_tasks(candidates: Sequence[Candidate], pool: pd.DataFrame, rules: SelectRules) -> Selection:
+def select_tasks(candidates: Sequence[Candidate], pool: pd.DataFrame, rules: SelectRules) -> TaskSelection:
     """`pool` comes from `observations`, and holds the whole pool: its ranking of systems is the one to preserve."""
     if not pool["score"].dropna().between(0, 1).all():
         raise RehearError("The pool has scores outside 0 to 1. Scale them, or write percentages with %.")
@@ -100,7 +100,7 @@ def select_tasks(candidates: Sequence[Candidate], pool: pd.DataFrame, rules: Sel
         for turn, (at, each) in enumerate(zip(picked, chosen, strict=True))
     }
     reasons |= {each: _why_not(each, taken[each.source], rules) for each in eligible if each not in reasons}
-    return Selection(
+    return TaskSelection(
         tasks=[
             Choice(
                 task=each.task,

@@ -8,15 +8,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from judge.curation.select import Candidate, Choice, Selection
+from judge.common.files import BadRecord
+from judge.common.settings import Settings
+from judge.curation.select import Candidate, Choice, TaskSelection
 from judge.errors import RehearError
-from judge.measure.labels_sources import merged_audits
-from judge.records.files import BadRecord
-from judge.records.settings import Settings
+from judge.measure.labels.sources import merged_audits
 from judge.records.task import Task, task_folders_under
 from judge.runs.folder import RunFolder, of_one_judge
-from judge.runs.results import AuditResult
 from judge.runs.reviews import LabelLog, ReviewRules, Standing, standings, task_key
+from judge.runs.stored import AuditResult
 
 MANIFEST = "selection.json"
 
@@ -71,7 +71,7 @@ def _candidate(audit: AuditResult, review: Standing | None, namesakes: list[Task
     return Candidate(audit.task, audit.source, str(domain) if domain else None, task.path)
 
 
-def write_dataset(selection: Selection, folder: Path) -> None:
+def write_dataset(selection: TaskSelection, folder: Path) -> None:
     """Copy each selected task's own files, and no job kept inside it. The folder appears whole or not at all."""
     folder = folder.resolve()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from judge.curation.observations import UNNAMED, known, score_matrix
+from judge.curation.score_table import UNNAMED, known, score_matrix
 from judge.errors import RehearError
 from judge.stats.rankings import MIN_RANKED, fidelity, halves, mean_rho, spearman, telling_tasks
 from judge.stats.structure import CannotFit, MixedModel, cover, mixed_model, principal_components

@@ -10,11 +10,11 @@ from typing import Literal
 import tomlkit
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
-from judge.curation.difficulty import TaskKey, by_task
+from judge.common.files import BadRecord, read_bytes
+from judge.curation.filter import TaskKey, by_task
 from judge.errors import RehearError
-from judge.records.files import BadRecord, read_bytes
-from judge.records.matching import compare
-from judge.records.scores import TrialScore
+from judge.records.find_task import compare
+from judge.records.pool import TrialScore
 from judge.records.task import Task, task_folders_under
 from judge.records.trial import Trial
 

@@ -1,10 +1,10 @@
 """The first message to a judge. Each part has a share of the tokens, so the whole is bounded for any trial."""
 
+from judge.common.prompts import Prompts
+from judge.common.text import clean, excerpt_of_output, fit, one_line
 from judge.hearing.facts import Facts
-from judge.hearing.lab import describe_changes, describe_verification
 from judge.hearing.outline import outline, steps_naming, steps_near_grading
-from judge.hearing.templates import Prompts
-from judge.hearing.text import clean, excerpt_of_output, fit, one_line
+from judge.hearing.tools.execute import describe_changes, describe_verification
 from judge.records.task import Task
 from judge.records.trial import Trial
 

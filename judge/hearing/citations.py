@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from judge.hearing.evidence import Evidence, NoSuchEvidence, sha256
+from judge.common.files import BadRecord
+from judge.common.storage import sha256
+from judge.hearing.evidence import Evidence, NoSuchEvidence
 from judge.hearing.verdict import Citation, Record
-from judge.records.files import BadRecord
 from sandbox.base import SandboxError
 
 _SHORTEST_FRAGMENT = 8

@@ -1,6 +1,5 @@
 """Everything that a judge may read and quote, by name. Text leaves here cleaned and redacted."""
 
-import hashlib
 import os
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -8,14 +7,14 @@ from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 
-from judge.hearing.text import clean
+from judge.common.files import decode, read_bytes, sha256_of
+from judge.common.text import clean
 from judge.records.case import Case
-from judge.records.files import decode, read_bytes, sha256_of
 from judge.records.task import Task
-from judge.records.trajectory import Step, Trajectory
-from judge.records.trajectory_files import load_trajectory
+from judge.records.trajectory.load import load_trajectory
+from judge.records.trajectory.model import Step, Trajectory
 from judge.records.trial import Trial
-from judge.replay.workbench import State
+from judge.replay.task_states import State
 from sandbox.base import Entry
 
 # Harnesses leave their logins beside their logs.
@@ -34,10 +33,6 @@ _KEY_FILES = (
 
 class NoSuchEvidence(Exception):
     """The message is for the judge, and says what there is instead."""
-
-
-def sha256(data: bytes | str) -> str:
-    return hashlib.sha256(data.encode(errors="replace") if isinstance(data, str) else data).hexdigest()
 
 
 class Evidence:

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from judge.hearing.evidence import Evidence
-from judge.hearing.lab import Lab, describe_changes
+from judge.hearing.tools.execute import Commands, describe_changes
 from judge.hearing.verdict import Base
 from judge.records.case import Case
-from judge.replay.facts import Attempt, Rebuild
-from judge.replay.workbench import State
+from judge.replay.results import Attempt, Rebuild
+from judge.replay.task_states import State
 from judge.verifier.results import Verification
 
 
@@ -27,16 +27,16 @@ class Facts:
         """Whether the rebuilt submission may stand for what the agent left."""
         return self.rebuild.replay != "diverged"
 
-    def open_lab(self) -> Lab:
+    def open_commands(self) -> Commands:
         """A lab in which each of these facts is a record that can be cited."""
-        lab = Lab(self.evidence, self.states, "submission", self.case.rule)
+        commands = Commands(self.evidence, self.states, "submission", self.case.rule)
         for number, rerun in enumerate(self.rebuild.reruns, 1):
-            lab.note_attempt(f"rerun{number}", "submission", Attempt(verification=rerun))
+            commands.note_attempt(f"rerun{number}", "submission", Attempt(verification=rerun))
         if self.oracle:
-            lab.note_attempt("oracle", "oracle", self.oracle)
+            commands.note_attempt("oracle", "oracle", self.oracle)
         if self.nop:
-            lab.note_attempt("nop", "untouched", self.nop)
+            commands.note_attempt("nop", "untouched", self.nop)
         if changes := self.rebuild.changes:
             listing = describe_changes(changes) or ["The agent changed no file."]
-            lab.note_fact("changes", "submission", "\n".join([*listing, *(each.diff for each in changes.files)]))
-        return lab
+            commands.note_fact("changes", "submission", "\n".join([*listing, *(each.diff for each in changes.files)]))
+        return commands

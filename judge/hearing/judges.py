@@ -10,17 +10,17 @@ from typing import Generic
 from harness_runners.base import Assignment, Harness, Limits, Tool, Transcript
 from harness_runners.budget import Budget, Price
 from harness_runners.registry import make_harness
-from judge.hearing import rules
+from judge.common.prompts import Prompts
+from judge.common.storage import sha256
 from judge.hearing.brief import write_brief
-from judge.hearing.decision import decide
-from judge.hearing.drafts import Draft, Tools, apply_rules
-from judge.hearing.evidence import sha256
 from judge.hearing.facts import Facts
 from judge.hearing.rubric import Criterion
-from judge.hearing.schemas import verdict_tools
+from judge.hearing.rules import judge as rules
+from judge.hearing.rules.quotes import Draft, Tools, apply_rules
 from judge.hearing.session import Finding, Session
-from judge.hearing.templates import Prompts
+from judge.hearing.tools.schemas import verdict_tools
 from judge.hearing.verdict import Record, Verdict
+from judge.hearing.verdict_checks import decide
 from judge.records.task import Task
 
 RULES = "rules"
@@ -67,12 +67,14 @@ def hear(
         if harness := judge.harness():
             transcript = harness.run(assignment, limits, budget)
         else:
-            transcript = apply_rules(by_rules, assignment, session.lab.records)
+            transcript = apply_rules(by_rules, assignment, session.commands.records)
     finally:
-        session.lab.close()
+        session.commands.close()
     unmended = session.last_faults and f"The judge did not mend these faults:\n{session.last_faults}"
     failure = "\n".join(filter(None, [transcript.reason, unmended]))
-    return Heard(session.finding, failure, list(session.lab.records.values()), transcript, time.monotonic() - started)
+    return Heard(
+        session.finding, failure, list(session.commands.records.values()), transcript, time.monotonic() - started
+    )
 
 
 @dataclass(frozen=True)
@@ -96,12 +98,12 @@ class Charge:
         return verdict_tools(self.prompts)
 
     def hear(self, judge: Judge, facts: Facts, task: Task, limits: Limits, budget: Budget) -> Heard[Verdict]:
-        lab = facts.open_lab()
+        commands = facts.open_commands()
         session = Session(
             facts.evidence,
-            lab,
+            commands,
             self.tools,
-            lambda given: decide(given, facts, lab.records, self.criteria),
+            lambda given: decide(given, facts, commands.records, self.criteria),
         )
         prompt = (facts.case.trial.name, self.system, write_brief(facts, task, self.prompts))
         return hear(judge, session, prompt, lambda tools: rules.rule_on(facts, tools, self.criteria), limits, budget)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from judge.hearing.text import estimate_tokens, one_line
-from judge.records.trajectory import Step
+from judge.common.text import estimate_tokens, one_line
+from judge.records.trajectory.model import Step
 
 # Where Harbor keeps grading, the usual ways to hook a test run, and history that may hold an answer.
 _NEAR_GRADING = re.compile(

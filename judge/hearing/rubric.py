@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from judge.common.files import parse, read_toml
 from judge.errors import RehearError
 from judge.hearing.citations import check_citations
 from judge.hearing.evidence import Evidence
 from judge.hearing.verdict import CriterionAnswer, Record
-from judge.records.files import parse, read_toml
 
 MOST_CRITERIA = 50
 

@@ -7,11 +7,11 @@ from typing import Any, Generic, TypeVar
 from jsonschema import Draft202012Validator
 
 from harness_runners.base import Tool, ToolResult
-from judge.hearing import reading
+from judge.common.files import BadRecord
+from judge.common.text import clean, one_line
 from judge.hearing.evidence import Evidence, NoSuchEvidence
-from judge.hearing.lab import Lab
-from judge.hearing.text import clean, one_line
-from judge.records.files import BadRecord
+from judge.hearing.tools import read as reading
+from judge.hearing.tools.execute import Commands
 from sandbox.base import SandboxError
 
 Finding = TypeVar("Finding")
@@ -28,10 +28,10 @@ class Faults(Exception):
 
 class Session(Generic[Finding]):
     def __init__(
-        self, evidence: Evidence, lab: Lab, tools: Sequence[Tool], accept: Callable[[dict[str, Any]], Finding]
+        self, evidence: Evidence, commands: Commands, tools: Sequence[Tool], accept: Callable[[dict[str, Any]], Finding]
     ) -> None:
         """`accept` turns a submission that fits its schema into a finding, or raises Faults."""
-        self.evidence, self.lab, self.tools = evidence, lab, tools
+        self.evidence, self.commands, self.tools = evidence, commands, tools
         self.finding: Finding | None = None
         self.last_faults = ""
         self._accept = accept
@@ -68,11 +68,11 @@ class Session(Generic[Finding]):
             self.finding = self._accept(arguments)
             return ToolResult("Accepted.", done=True)
         if name in ("run", "verify"):
-            record = self.lab.run(**arguments) if name == "run" else self.lab.verify(**arguments)
+            record = self.commands.run(**arguments) if name == "run" else self.commands.verify(**arguments)
             return ToolResult(f"[record {record.id}] {record.output}")
         if name == "read" and arguments["path"].startswith("records/"):
             path = arguments.pop("path")
-            return reading.read_lines(path, self.lab.record(path.removeprefix("records/")).output, **arguments)
+            return reading.read_lines(path, self.commands.record(path.removeprefix("records/")).output, **arguments)
         readers: dict[str, Callable[..., ToolResult]] = {
             "steps": reading.steps,
             "search": reading.search,

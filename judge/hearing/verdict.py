@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from judge.replay.facts import Attempt
+from judge.replay.results import Attempt
 
 Status = Literal["judged", "undecided", "not_run", "no_evidence", "judge_failed"]
 ANSWERED: tuple[Status, ...] = ("judged", "undecided")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from judge.common.tables import column_name
 from judge.errors import RehearError
 from judge.measure.agreement_results import (
     AuditFigures,
@@ -17,8 +18,7 @@ from judge.measure.agreement_results import (
     Score,
     TrialFigures,
 )
-from judge.measure.labels import CRITERION_LABELS, FIXED_LABELS, FREE, Item, Rater, Rating, join
-from judge.records.tables import column_name
+from judge.measure.labels.model import CRITERION_LABELS, FIXED_LABELS, FREE, Item, Rater, Rating, join
 from judge.stats.kappa import cohen_kappa, confusion, fleiss_kappa, krippendorff_alpha
 from judge.stats.shares import Share, share
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from harness_runners.budget import Usage
-from judge.measure.labels import FIXED_LABELS, Rater, join
-from judge.measure.labels_sources import judge_rater
-from judge.runs.results import AuditResult, CaseResult, Stored
+from judge.measure.labels.model import FIXED_LABELS, Rater, join
+from judge.measure.labels.sources import judge_rater
+from judge.runs.stored import AuditResult, CaseResult, Stored
 from judge.stats.kappa import cohen_kappa
 from judge.stats.shares import Interval, Share, share
 

@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from judge.audit.dossier import Dossier
-from judge.bundled import CALIBRATION_SET
+from judge.audit.task_trials import TaskTrials
+from judge.common.bundled_data import CALIBRATION_SET
+from judge.common.settings import Settings
 from judge.errors import RehearError
 from judge.measure.calibration import QUESTIONS, Calibration, calibrate
-from judge.measure.labels import FIXED_LABELS, Rater, Rating, join
-from judge.measure.labels_sources import load_raters
+from judge.measure.labels.model import FIXED_LABELS, Rater, Rating, join
+from judge.measure.labels.sources import load_raters
 from judge.records.case import Case, Selection, find_cases
-from judge.records.settings import Settings
-from judge.runs.results import AuditResult, CaseResult
+from judge.runs.stored import AuditResult, CaseResult
 
 BUNDLED_TASKS, BUNDLED_TRIALS = CALIBRATION_SET / "tasks", CALIBRATION_SET / "trials"
 
@@ -93,8 +93,8 @@ def labelled_cases(labels: Rater, cases: Sequence[Case]) -> list[Case]:
     return chosen
 
 
-def labelled_dossiers(labels: Rater, dossiers: Sequence[Dossier]) -> list[Dossier]:
-    by_path = {str(dossier.path): dossier for dossier in dossiers}
+def labelled_tasks(labels: Rater, tasks_with_trials: Sequence[TaskTrials]) -> list[TaskTrials]:
+    by_path = {str(task_trials.path): task_trials for task_trials in tasks_with_trials}
     ratings = [
         Rating(each.name, {}, place=path, aliases=(each.name.rpartition("/")[2],), task=each.name, source=each.source)
         for path, each in by_path.items()

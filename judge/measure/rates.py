@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from pydantic import BaseModel
 
 from judge.errors import RehearError
-from judge.measure.labels import FIXED_LABELS, Rater, join
-from judge.measure.labels_sources import judge_rater, merged_verdicts
-from judge.runs.results import CaseResult
+from judge.measure.labels.model import FIXED_LABELS, Rater, join
+from judge.measure.labels.sources import judge_rater, merged_verdicts
+from judge.runs.stored import CaseResult
 from judge.stats.shares import CorrectedRate, Share, corrected_rate, share
 
 MIN_LABELLED = 10

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from judge.common.rewards import PassRule, RewardKeyError
+from judge.common.settings import Settings
 from judge.errors import RehearError
+from judge.records.find_task import TaskFinder, TaskMatch
 from judge.records.folders import find_trial_folders
-from judge.records.matching import TaskFinder, TaskMatch
-from judge.records.rewards import PassRule, RewardKeyError
-from judge.records.settings import Settings
 from judge.records.task import Task
 from judge.records.trial import Trial
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from judge.common.files import BadRecord, read_json
 from judge.errors import RehearError
-from judge.records.files import BadRecord, read_json
 
 _NEVER_SEARCHED = {".git", ".venv", "node_modules", "__pycache__", "__MACOSX"}
 _TASK_PARTS = {"environment", "tests", "solution", "steps"}

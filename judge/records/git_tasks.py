@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from judge.records.files import BadRecord, is_inside
+from judge.common.files import BadRecord, is_inside
 from judge.records.trial import TaskRef
 
 # The URL comes from evidence: no transport that runs a command, and no prompt for a password.

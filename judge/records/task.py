@@ -10,9 +10,9 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from judge.common.files import digest_of, is_file_inside, parse, read_text, read_toml, sha256_of, walk_files
 from judge.errors import RehearError
 from judge.records.config import TaskConfig
-from judge.records.files import digest_of, is_file_inside, parse, read_text, read_toml, sha256_of, walk_files
 from judge.records.folders import find_task_folders, is_job_or_trial
 
 _LEADING_CANARY = re.compile(r"\A(?:[ \t]*(?:<!--.*canary.*-->|#.*canary.*)[ \t\r]*\n)*(?:[ \t\r]*\n)*", re.IGNORECASE)

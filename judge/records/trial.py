@@ -10,9 +10,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
+from judge.common.files import BadRecord, digest_of, parse, read_bytes, read_json, walk_files
+from judge.common.rewards import Rewards, checked_rewards, parse_reward_files, voids_reward
 from judge.records.config import TrialConfig
-from judge.records.files import BadRecord, digest_of, parse, read_bytes, read_json, walk_files
-from judge.records.rewards import Rewards, checked_rewards, parse_reward_files, voids_reward
 
 Moment = Annotated[datetime, AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC))]
 # Written after the trial by viewers and exports; they are not evidence.

@@ -23,7 +23,7 @@ UNRECORDED = Seen(ending="unrecorded")
 
 
 @dataclass(frozen=True)
-class Run:
+class RunCommand:
     """A command in a shell of its own."""
 
     command: str
@@ -39,7 +39,7 @@ class Start:
     """A command that went on while the agent did other things."""
 
     job: str
-    run: Run
+    run: RunCommand
     streams: Literal["terminal", "input", "none"] = "none"  # what it has of a terminal
     outlives_agent: bool = False
 
@@ -131,7 +131,7 @@ class Read:
 
 
 FileAction = Write | Edit | Insert | Undo | Patch | Read
-Action = Run | Start | Poll | Kill | Type | Cell | FileAction
+Action = RunCommand | Start | Poll | Kill | Type | Cell | FileAction
 
 
 @dataclass(frozen=True)

@@ -6,24 +6,24 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from judge.records.case import Case
-from judge.records.trajectory import Trajectory
-from judge.replay.agreement import same_results, tells_apart
-from judge.replay.facts import Rebuild, RebuiltFrom
-from judge.replay.fidelity import Doubt, Evidence, Fidelity, assess
-from judge.replay.state import FirstLook, Site, State
+from judge.records.trajectory.model import Trajectory
+from judge.replay.compare.fidelity import Doubt, Fidelity, FidelityInputs, assess
+from judge.replay.compare.verifier_runs import same_results, tells_apart
+from judge.replay.results import Rebuild, RebuiltFrom
+from judge.replay.state import FirstLook, State, TaskSandboxes
 from judge.replay.submission import Recorded, Replayed, Restored
 from judge.verifier.recorded import recorded_verification
 from judge.verifier.results import Verification
 
 if TYPE_CHECKING:
-    from judge.replay.playback import Playback
+    from judge.replay.play.playback import Playback
 
 _MOST_NOTES = 5  # of one kind
 
 
 @dataclass(frozen=True)
 class Rebuilding:
-    site: Site
+    sandboxes: TaskSandboxes
     untouched: State
     case: Case
     reruns: int
@@ -34,7 +34,7 @@ class Rebuilding:
         """An oracle or nop trial. Its first rerun is the one that all trials of the task share."""
         first = state.baseline().verification
         evidence = self._evidence(state, first, exact=True)
-        image_id = self.site.engine.prepare(self.site.plan.environment.blueprint)
+        image_id = self.sandboxes.engine.prepare(self.sandboxes.plan.environment.blueprint)
         return self._result(state, evidence, assess(evidence), name, image_id)
 
     def from_artifacts(self, recorded: Recorded) -> tuple[Rebuild, State]:
@@ -77,16 +77,16 @@ class Rebuilding:
         return self._result(state, evidence, fidelity, "trajectory+artifacts", look.image_id, notes), state
 
     def _first_look(self, work: Replayed | Restored) -> tuple[State, FirstLook]:
-        state = State(self.site, work)
+        state = State(self.sandboxes, work)
         self.states.callback(state.close)
         # Reruns from one snapshot differ only by the verifier, not by the replay.
         save = True if self.reruns > 1 else None if self.keep else False
         return state, state.first_look(note_changes=self.keep, save=save)
 
-    def _evidence(self, state: State, first: Verification, *, reruns: int = 0, exact: bool = False) -> Evidence:
+    def _evidence(self, state: State, first: Verification, *, reruns: int = 0, exact: bool = False) -> FidelityInputs:
         recorded = recorded_verification(self.case.trial)
         further = (state.attempt().verification for _ in range(1, reruns or self.reruns))
-        return Evidence(
+        return FidelityInputs(
             recorded,
             [_vindicated(rerun, recorded) for rerun in (first, *further)],
             self.case.rule.passes(self.case.reward),
@@ -99,7 +99,7 @@ class Rebuilding:
     def _result(
         self,
         state: State,
-        evidence: Evidence,
+        evidence: FidelityInputs,
         fidelity: Fidelity,
         source: RebuiltFrom,
         image_id: str,

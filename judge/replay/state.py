@@ -9,11 +9,11 @@ from typing import Self, TypeVar
 
 from judge.records.config import TrialConfig
 from judge.records.task import Task
-from judge.replay import changes
-from judge.replay.changes import Survey
-from judge.replay.facts import Attempt, Changes
-from judge.replay.policy import SandboxPolicy
-from judge.replay.work import Work
+from judge.replay import file_changes as changes
+from judge.replay.file_changes import Survey
+from judge.replay.recipes import Recipe
+from judge.replay.results import Attempt, Changes
+from judge.replay.sandbox_policy import SandboxPolicy
 from judge.verifier.plan import Plan, Planner, Stage
 from judge.verifier.results import Verification
 from judge.verifier.workspace import Progress, Workspace
@@ -31,7 +31,7 @@ def with_second_try(work: Callable[[], Output]) -> Output:
     return work()
 
 
-class Site:
+class TaskSandboxes:
     """What all states of one task share, among it the one untouched copy that originals are read from."""
 
     def __init__(self, engine: Engine, task: Task, config: TrialConfig, policy: SandboxPolicy) -> None:
@@ -126,8 +126,8 @@ class FirstLook:
 
 
 class State:
-    def __init__(self, site: Site, work: Work) -> None:
-        self._site, self._work = site, work
+    def __init__(self, sandboxes: TaskSandboxes, work: Recipe) -> None:
+        self._sandboxes, self._work = sandboxes, work
         self._saved: _Saved | None = None
         self._closed = False
         self._baseline: Attempt | None = None
@@ -135,7 +135,7 @@ class State:
         self._saving, self._baseline_lock, self._changes_lock = threading.Lock(), threading.Lock(), threading.Lock()
 
     def open(self) -> Copy:
-        workspace = self._fresh(network=self._site.replay_network(self._stage))
+        workspace = self._fresh(network=self._sandboxes.replay_network(self._stage))
         with _closed_on_error(workspace):
             self._hand_to_agent(workspace)
         return Copy(workspace)
@@ -153,13 +153,13 @@ class State:
             with closing(self._fresh(network=self._stage.verifier.network.on)) as workspace:
                 return Attempt(verification=self._finish(workspace))
         saved = self._saved
-        with closing(self._fresh(network=self._site.replay_network(self._stage))) as workspace:
+        with closing(self._fresh(network=self._sandboxes.replay_network(self._stage))) as workspace:
             self._hand_to_agent(workspace)
             before = self._survey_before(workspace, saved) if note_changes else None
             workspace.sandbox.put(entries)
             ran = workspace.run(script, timeout_sec) if script is not None else None
             after = changes.survey(workspace.sandbox, before) if before else None
-            changed = changes.compare(before, after, self._site.original) if before and after else None
+            changed = changes.compare(before, after, self._sandboxes.original) if before and after else None
             verification = self._finish(workspace, script, timeout_sec)
         return _with_log(Attempt(verification=verification, changes=changed), ran)
 
@@ -171,7 +171,7 @@ class State:
 
     def read(self, path: str) -> list[Entry]:
         if not self._work.leaves_files:
-            return self._site.read(path, _MAX_READ_BYTES)
+            return self._sandboxes.read(path, _MAX_READ_BYTES)
         with self.open() as copy:
             return copy.sandbox.get(path, max_bytes=_MAX_READ_BYTES)
 
@@ -198,11 +198,11 @@ class State:
 
     @property
     def _stage(self) -> Stage:
-        return self._site.plan.stages[self._work.last_stage(self._site.plan)]
+        return self._sandboxes.plan.stages[self._work.last_stage(self._sandboxes.plan)]
 
     def _fresh(self, *, network: bool, save: bool | None = None) -> Workspace:
         """`network` is what the caller will want next, which saves switching it where the work leaves the choice."""
-        engine, plan = self._site.engine, self._site.plan
+        engine, plan = self._sandboxes.engine, self._sandboxes.plan
         if self._closed:
             raise SandboxError("This state of the task is closed.")
         if saved := self._saved:
@@ -233,7 +233,7 @@ class State:
 
     def _hand_to_agent(self, workspace: Workspace) -> None:
         self._work.hide(workspace)
-        workspace.set_network(self._site.replay_network(workspace.stage))
+        workspace.set_network(self._sandboxes.replay_network(workspace.stage))
 
     def _finish(self, workspace: Workspace, script: str | None = None, timeout_sec: float = 0) -> Verification:
         while workspace.goes_on_after(result := self._work.verify(workspace)):
@@ -244,7 +244,7 @@ class State:
         return workspace.total(result)
 
     def _survey_before(self, workspace: Workspace, saved: _Saved | None) -> Survey | None:
-        if not self._work.leaves_files and not self._site.plan.environment.has_setup:
+        if not self._work.leaves_files and not self._sandboxes.plan.environment.has_setup:
             return Survey()
         before = (saved and saved.survey) or changes.survey(workspace.sandbox)
         if saved:
@@ -262,8 +262,8 @@ class State:
         after = changes.survey(workspace.sandbox)
         if after is None:
             return None
-        before = self._site.initial().with_files(workspace.progress.given)
-        return changes.compare(before, after, self._site.original)
+        before = self._sandboxes.initial().with_files(workspace.progress.given)
+        return changes.compare(before, after, self._sandboxes.original)
 
 
 def _is_alive(sandbox: Sandbox) -> bool:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from judge.records.files import is_file_inside, read_bytes
+from judge.common.files import is_file_inside, read_bytes
 from judge.records.trial import Phase, Trial
-from judge.replay import saved
-from judge.replay.saved import Difference
-from judge.replay.work import Work
+from judge.replay import saved_artifacts as saved
+from judge.replay.recipes import Recipe
+from judge.replay.saved_artifacts import Difference
 from judge.verifier.artifacts import Collected
 from judge.verifier.plan import Plan, Stage
 from judge.verifier.results import Verification
@@ -19,7 +19,7 @@ from sandbox.base import Entry
 
 if TYPE_CHECKING:
     from judge.replay.actions import Script
-    from judge.replay.playback import Playback
+    from judge.replay.play.playback import Playback
 
 ByStage = Mapping[str | None, Sequence[Collected]]
 _MAX_SCANNED_BYTES = 2**20
@@ -76,7 +76,7 @@ class Recorded:
 
 
 @dataclass
-class Replayed(Work):
+class Replayed(Recipe):
     """The trajectory, then `laid` on top. The first replay's playbacks and differences are kept."""
 
     recorded: Recorded
@@ -96,7 +96,7 @@ class Replayed(Work):
         return self.replay_network and stage.agent_network.on
 
     def do(self, workspace: Workspace) -> None:
-        from judge.replay.player import play
+        from judge.replay.play.player import play
 
         stage = workspace.stage
         phase = self.recorded.phase(stage)
@@ -130,7 +130,7 @@ class Replayed(Work):
 
 
 @dataclass
-class Restored(Work):
+class Restored(Recipe):
     """The saved artifacts alone."""
 
     recorded: Recorded

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from judge.common.settings import Settings
 from judge.errors import RehearError
 from judge.measure.agreement import compare, reference_first
 from judge.measure.agreement_results import PairAgreement
-from judge.measure.labels import Rater
-from judge.measure.labels_sources import judge_rater, load_raters, settled_rater
-from judge.records.settings import Settings
-from judge.report.docket import Heard, is_joint
-from judge.runs.results import Stored
+from judge.measure.labels.model import Rater
+from judge.measure.labels.sources import judge_rater, load_raters, settled_rater
+from judge.runs.results import Heard, is_joint
 from judge.runs.reviews import Label
+from judge.runs.stored import Stored
 
 _MOST_PAIRS = 20
 

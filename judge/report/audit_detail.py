@@ -6,13 +6,13 @@ from judge.errors import RehearError
 from judge.hearing.evidence import Evidence
 from judge.hearing.verdict import Verdict
 from judge.report.detail import NO_TASK, Detail, Hearing, citations_in, facts_only, hearing_of, read_workings
-from judge.report.docket import HeardTask
-from judge.report.exhibits import file_texts, step_texts
-from judge.runs.results import AuditResult
-from judge.runs.sources import Sources
+from judge.report.evidence_texts import file_texts, step_texts
+from judge.runs.find_inputs import InputFinder
+from judge.runs.results import HeardTask
+from judge.runs.stored import AuditResult
 
 
-def audit_detail(task: HeardTask, sources: Sources, *, hidden: bool = False, for_review: bool = False) -> Detail:
+def audit_detail(task: HeardTask, sources: InputFinder, *, hidden: bool = False, for_review: bool = False) -> Detail:
     result = task.hearings[0] if hidden else task.result
     detail = Detail(probes=result.findings)
     # A report is shared, and need not say where the trials were kept.
@@ -39,7 +39,7 @@ def _heard(result: AuditResult, notes: list[str]) -> Hearing:
     return hearing
 
 
-def _add_evidence(detail: Detail, result: AuditResult, sources: Sources, *, for_review: bool) -> None:
+def _add_evidence(detail: Detail, result: AuditResult, sources: InputFinder, *, for_review: bool) -> None:
     task, trials = sources.audited(result)
     if task is None or task.digest != result.task_digest:
         task, detail.excerpts_only = None, True

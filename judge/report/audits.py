@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from judge.report.docket import HeardTask
+from judge.runs.results import HeardTask
 from judge.runs.reviews import Standing, State
 
 
@@ -26,7 +26,7 @@ class AuditRow(BaseModel):
     settled: str | None = None
 
 
-class Stage(BaseModel):
+class AuditStage(BaseModel):
     name: str
     tasks: int
     decision: str | None = None  # where a click on it leads
@@ -52,16 +52,16 @@ def audit_row(task: HeardTask, standing: Standing | None, *, hidden: bool = Fals
     return row
 
 
-def funnel_of(audits: Sequence[AuditRow]) -> list[Stage]:
+def funnel_of(audits: Sequence[AuditRow]) -> list[AuditStage]:
     """Each stage keeps some of the one before."""
     left = [audit for audit in audits if audit.decision in ("accept", "unsure", "reject")]
-    stages = [Stage(name="Audited", tasks=len(audits)), Stage(name="With a decision", tasks=len(left))]
+    stages = [AuditStage(name="Audited", tasks=len(audits)), AuditStage(name="With a decision", tasks=len(left))]
     for criterion in dict.fromkeys(name for audit in left for name in audit.criteria):
         left = [audit for audit in left if audit.decision == "accept" or criterion not in audit.failed_criteria]
-        stages.append(Stage(name=f"No fault in {criterion.replace('_', ' ')}", tasks=len(left)))
+        stages.append(AuditStage(name=f"No fault in {criterion.replace('_', ' ')}", tasks=len(left)))
     left = [audit for audit in left if audit.decision == "accept"]
-    stages.append(Stage(name="Accepted", tasks=len(left), decision="accept"))
+    stages.append(AuditStage(name="Accepted", tasks=len(left), decision="accept"))
     if any(audit.review for audit in audits):
         confirmed = sum(audit.settled == "accept" for audit in left)
-        stages.append(Stage(name="Accepted by reviewers too", tasks=confirmed, decision="accept"))
+        stages.append(AuditStage(name="Accepted by reviewers too", tasks=confirmed, decision="accept"))
     return stages

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness_runners.base import Harness
-from judge.records.settings import Settings
+from judge.common.settings import Settings
 from judge.report.agreements import read_label_files
 from judge.report.audit_detail import audit_detail
 from judge.report.detail import Detail, trial_detail
-from judge.report.docket import Docket, Heard, HeardTrial
 from judge.report.families import name_families
 from judge.report.index import Index, Reviews, build_index
 from judge.report.page import MAX_FILE_MB, check_destination, write_page
-from judge.runs.sources import Sources
+from judge.runs.find_inputs import InputFinder
+from judge.runs.results import Heard, HeardTrial, Results
 from judge.stats.suite_results import SuiteAnalysis
 
 
@@ -39,18 +39,18 @@ def build_report(
     """`namer` names the failure families. `tasks` and `trials` say where they are now, if they have moved."""
     check_destination(out)
     settings = settings or Settings()
-    docket, label_files = Docket.load(runs, judge), read_label_files(labels, settings)
-    reviews = Reviews.of(docket, settings)
-    index = build_index(docket, reviews, settings, label_files)
-    warnings = [*docket.unreadable, *reviews.unreadable, *(note for rater in label_files for note in rater.notes)]
+    results, label_files = Results.load(runs, judge), read_label_files(labels, settings)
+    reviews = Reviews.of(results, settings)
+    index = build_index(results, reviews, settings, label_files)
+    warnings = [*results.unreadable, *reviews.unreadable, *(note for rater in label_files for note in rater.notes)]
     if namer and name_families(index.families, index.trials, namer):
         index.families_named_by = namer.model
     elif namer:
         warnings.append(f"{namer.model} named no failure family. Any that there are go by their commonest words.")
-    sources, without_evidence = Sources(tasks, trials), []
+    sources, without_evidence = InputFinder(tasks, trials), []
 
     def details() -> Iterator[tuple[str, Detail]]:
-        for item in docket.items:
+        for item in results.items:
             detail = detail_of(item, reviews, sources)
             if detail.excerpts_only:
                 without_evidence.append(item)
@@ -59,7 +59,7 @@ def build_report(
     path = write_page(index, details(), out, max_file_mb)
     if without_evidence:
         warnings.append(
-            f"For {len(without_evidence):,} of {len(docket.items):,} items the trial or task is gone, has changed or "
+            f"For {len(without_evidence):,} of {len(results.items):,} items the trial or task is gone, has changed or "
             "cannot be read, so the report shows only stored excerpts. If they have moved, give --trials and --tasks."
         )
     return Report(path, index, warnings)
@@ -70,7 +70,7 @@ def build_suite_report(suite: SuiteAnalysis, title: str, out: Path) -> Path:
 
 
 def detail_of(
-    item: Heard, reviews: Reviews, sources: Sources, *, hidden: bool = False, for_review: bool = False
+    item: Heard, reviews: Reviews, sources: InputFinder, *, hidden: bool = False, for_review: bool = False
 ) -> Detail:
     if isinstance(item, HeardTrial):
         detail = trial_detail(item, sources, hidden=hidden, for_review=for_review)

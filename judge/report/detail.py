@@ -8,17 +8,17 @@ from judge.audit.findings import AlignmentRow, AuditedTrial, Finding
 from judge.errors import RehearError
 from judge.hearing.evidence import Evidence
 from judge.hearing.verdict import Citation, Record, Verdict
-from judge.records.trajectory_files import parse_atif
-from judge.replay.facts import Changes
-from judge.report.docket import HeardTrial, is_joint
-from judge.report.exhibits import StepText, file_texts, step_texts
-from judge.report.questions import Form
+from judge.records.trajectory.load import parse_atif
+from judge.replay.results import Changes
+from judge.report.evidence_texts import StepText, file_texts, step_texts
+from judge.report.review_form import Form
 from judge.report.rows import Shape, shape_of
-from judge.runs.experiments import Experiment, read_experiments
+from judge.runs.find_inputs import InputFinder
 from judge.runs.folder import judge_trajectory_of, workings_of
-from judge.runs.results import CaseResult, Stored, Workings
+from judge.runs.results import HeardTrial, is_joint
 from judge.runs.reviews import Label
-from judge.runs.sources import Sources
+from judge.runs.stored import CaseResult, Stored, Workings
+from judge.runs.stored_hints import Experiment, read_experiments
 
 _GONE = (
     "The trial's folder is gone or has changed since it was judged, so only the excerpts stored with the verdict are "
@@ -45,7 +45,7 @@ class Hearing(BaseModel):
     repair: str | None = None
 
 
-class Replay(BaseModel):
+class ReplayDetail(BaseModel):
     status: str
     reason: str
     rebuilt_from: str | None
@@ -58,7 +58,7 @@ class Detail(BaseModel):
     steps: list[StepText] = []
     files: dict[str, str] = {}
     changes: Changes | None = None
-    replay: Replay | None = None
+    replay: ReplayDetail | None = None
     probes: list[Finding] = []  # for an audit, as are `trials`
     trials: list[AuditedTrial] = []
     reviews: Sequence[Label] = ()
@@ -120,13 +120,13 @@ def citations_in(hearings: Sequence[Hearing]) -> list[Citation]:
     ]
 
 
-def trial_detail(trial: HeardTrial, sources: Sources, *, hidden: bool = False, for_review: bool = False) -> Detail:
+def trial_detail(trial: HeardTrial, sources: InputFinder, *, hidden: bool = False, for_review: bool = False) -> Detail:
     # Which of several hearings counts depends on what they said, so a blind page draws on the first.
     result, detail = trial.hearings[0] if hidden else trial.result, Detail()
     workings = read_workings(result, detail.notes)
     detail.hearings = [facts_only(workings)] if hidden else _trial_hearings(trial, detail.notes)
     detail.changes = workings.rebuild.changes if workings.rebuild else None
-    detail.replay = Replay(
+    detail.replay = ReplayDetail(
         status=result.replay,
         reason=result.replay_reason,
         rebuilt_from=result.rebuilt_from,
@@ -166,7 +166,7 @@ def _trial_hearings(trial: HeardTrial, notes: list[str]) -> list[Hearing]:
     return [counting, *(heard(each) for each in trial.hearings if each is not trial.result and not is_joint(each))]
 
 
-def _add_evidence(detail: Detail, result: CaseResult, sources: Sources, *, for_review: bool) -> None:
+def _add_evidence(detail: Detail, result: CaseResult, sources: InputFinder, *, for_review: bool) -> None:
     case = sources.case(result)
     if case is None or case.trial.fingerprint != result.trial_digest:
         detail.excerpts_only = True

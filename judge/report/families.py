@@ -9,11 +9,11 @@ from pydantic import BaseModel
 from harness_runners.ask import ask
 from harness_runners.base import Harness
 from harness_runners.budget import Budget
-from judge.hearing.templates import Prompts
-from judge.hearing.text import one_line
+from judge.common.prompts import Prompts
+from judge.common.tables import column_name
+from judge.common.text import one_line
 from judge.hearing.verdict import CriterionAnswer
 from judge.measure.agreement_results import PairAgreement
-from judge.records.tables import column_name
 from judge.report.rows import Shape, TrialRow, count_shapes
 from judge.stats.clusters import MOST_CLUSTERS, cluster_texts
 

@@ -7,17 +7,17 @@ from importlib.metadata import version
 
 from pydantic import BaseModel, Field
 
+from judge.common.settings import Settings
 from judge.measure.agreement_results import PairAgreement
-from judge.measure.labels import Rater
-from judge.records.settings import Settings
+from judge.measure.labels.model import Rater
 from judge.report.agreements import agreements_of
-from judge.report.audits import AuditRow, Stage, audit_row, funnel_of
-from judge.report.docket import Docket
+from judge.report.audits import AuditRow, AuditStage, audit_row, funnel_of
 from judge.report.families import CriterionCount, Family, count_criteria, find_families
 from judge.report.overview import Overview, overview_of
-from judge.report.queue import ReviewState
+from judge.report.review_queue import ReviewState
 from judge.report.rows import TrialRow, trial_row
 from judge.report.systems import SOLVED, Basis, HarnessSwap, System, frontier_of, swaps_of, systems_of
+from judge.runs.results import Results
 from judge.runs.reviews import ReviewRules, Standing, standings
 from judge.stats.suite_results import SuiteAnalysis
 
@@ -37,7 +37,7 @@ class Index(BaseModel):
     families_named_by: str | None = None
     criteria: list[CriterionCount] = []
     audits: list[AuditRow] = []
-    funnel: list[Stage] = []
+    funnel: list[AuditStage] = []
     agreements: list[PairAgreement] = []
     suite: SuiteAnalysis | None = None
     review: ReviewState | None = None
@@ -49,25 +49,29 @@ class Reviews:
     unreadable: list[str]
 
     @classmethod
-    def of(cls, docket: Docket, settings: Settings) -> "Reviews":
-        labels, unreadable = docket.read_labels()
+    def of(cls, results: Results, settings: Settings) -> "Reviews":
+        labels, unreadable = results.read_labels()
         return cls(standings(labels, settings.section("review", ReviewRules)), unreadable)
 
 
 def build_index(
-    docket: Docket, reviews: Reviews, settings: Settings, label_files: Sequence[Rater] = (), hidden: Container[str] = ()
+    results: Results,
+    reviews: Reviews,
+    settings: Settings,
+    label_files: Sequence[Rater] = (),
+    hidden: Container[str] = (),
 ) -> Index:
     """The verdicts and reviews of `hidden` items are dropped here, before anything is counted or drawn from them."""
-    rows = [trial_row(trial, settings.prices, hidden=trial.item in hidden) for trial in docket.trials]
-    audits = [audit_row(task, reviews.by_item.get(task.item), hidden=task.item in hidden) for task in docket.tasks]
-    shown = [item for item in docket.items if item.item not in hidden]
+    rows = [trial_row(trial, settings.prices, hidden=trial.item in hidden) for trial in results.trials]
+    audits = [audit_row(task, reviews.by_item.get(task.item), hidden=task.item in hidden) for task in results.tasks]
+    shown = [item for item in results.items if item.item not in hidden]
     settled = [standing.label for item in shown if (standing := reviews.by_item.get(item.item)) and standing.label]
     agreements = agreements_of(shown, settled, label_files)
-    answers = {trial.item: trial.result.criteria for trial in docket.trials if trial.item not in hidden}
+    answers = {trial.item: trial.result.criteria for trial in results.trials if trial.item not in hidden}
     systems = systems_of(rows)
-    unread = len(docket.unreadable) + len(reviews.unreadable)
+    unread = len(results.unreadable) + len(reviews.unreadable)
     return Index(
-        title=", ".join(run.name for run in docket.runs),
+        title=", ".join(run.name for run in results.runs),
         judges=sorted({hearing.judge_id for item in shown for hearing in item.hearings}),
         warnings=[f"Stored verdicts or labels that could not be read, and are left out: {unread}."] if unread else [],
         trials=rows,

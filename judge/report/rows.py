@@ -8,10 +8,10 @@ from pydantic import BaseModel
 
 from harness_runners.budget import Price, Usage
 from harness_runners.prices import cost_of, price_of
-from judge.hearing.text import clip
+from judge.common.text import clip
 from judge.hearing.verdict import ANSWERED, Cause, Outcome, Proof, Status, Verdict, WorkCorrect
-from judge.report.docket import HeardTrial
-from judge.runs.results import CaseResult
+from judge.runs.results import HeardTrial
+from judge.runs.stored import CaseResult
 
 Shape = Literal["solved", "almost", "far", "timeout", "ungraded", "FP", "FN", "unjudged", "hidden"]
 _MOST_SCRIPT = 2000

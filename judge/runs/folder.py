@@ -7,9 +7,7 @@ cases/<subject>/<key>/trajectory.json     the judge's own, in ATIF
 audits/<subject>/<key>/...                likewise
 """
 
-import hashlib
 import json
-import os
 import re
 import uuid
 from collections.abc import Iterator, Sequence
@@ -20,41 +18,13 @@ from typing import Any, Literal, TypeVar
 
 from filelock import FileLock, Timeout
 
+from judge.common.files import BadRecord, read_json
+from judge.common.storage import FORMAT_VERSION, check_version, key_of, read_stored, write_atomically
 from judge.errors import RehearError
-from judge.records.files import BadRecord, Model, parse, read_json
-from judge.runs.results import FORMAT_VERSION, AuditResult, CaseResult, Stored, Workings
+from judge.runs.stored import AuditResult, CaseResult, Stored, Workings
 
 Kind = Literal["cases", "audits"]
 Result = TypeVar("Result", bound=Stored)
-
-
-def write_atomically(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
-    try:
-        with partial.open("w", encoding="utf-8", errors="replace") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def key_of(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
-
-
-def read_stored(path: Path, model: type[Model]) -> Model:
-    data = read_json(path)
-    _check_version(data, path)
-    return parse(model, data, path)
-
-
-def _check_version(data: Any, path: Path) -> None:
-    version = data.get("format_version") if isinstance(data, dict) else None
-    if version != FORMAT_VERSION:
-        raise RehearError(f"{path} has format_version {version}; this Rehear reads {FORMAT_VERSION}. Upgrade Rehear.")
 
 
 class Slot:
@@ -123,7 +93,7 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         if not (path / "run.json").is_file():
             raise RehearError(f"{path} is not a run folder: it has no run.json. Name the folder given to -o.")
-        _check_version(read_json(path / "run.json"), path / "run.json")
+        check_version(read_json(path / "run.json"), path / "run.json")
         self.path = path.resolve()
         self.unreadable: list[str] = []  # what `stored` had to pass over
 

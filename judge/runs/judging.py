@@ -4,23 +4,24 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
+from judge.common.files import BadRecord
+from judge.common.storage import key_of
+from judge.common.text import one_line
 from judge.hearing.evidence import Evidence
 from judge.hearing.facts import Facts
 from judge.hearing.judges import Charge, Heard, Judge
-from judge.hearing.text import one_line
 from judge.hearing.verdict import Verdict
 from judge.records.case import Case
-from judge.records.files import BadRecord
 from judge.records.task import Task
-from judge.records.trajectory import Trajectory
-from judge.replay.facts import Rebuild
-from judge.replay.policy import SandboxPolicy
-from judge.replay.workbench import not_rebuilt
+from judge.records.trajectory.model import Trajectory
+from judge.replay.results import Rebuild
+from judge.replay.sandbox_policy import SandboxPolicy
+from judge.replay.task_states import not_rebuilt
 from judge.runs import panel
-from judge.runs.establishing import establish
-from judge.runs.folder import Slot, judge_trajectory_of, key_of, workings_of
-from judge.runs.results import CaseResult, ReplayRow, Workings
-from judge.runs.run import Product, Run, Settled, provenance
+from judge.runs.case_facts import establish
+from judge.runs.folder import Slot, judge_trajectory_of, workings_of
+from judge.runs.run import Filled, NewResult, Run, provenance
+from judge.runs.stored import CaseResult, ReplayRow, Workings
 
 _NEED_NO_TRAJECTORY = ("oracle", "nop")
 _LOGIN = ("AuthenticationError", "NotFoundError", "PermissionDeniedError")
@@ -46,7 +47,7 @@ class Court:
 @dataclass
 class CaseOutcome:
     case: Case
-    stored: list[Settled[CaseResult]] = field(default_factory=list)  # each judge's, and then the panel's
+    stored: list[Filled[CaseResult]] = field(default_factory=list)  # each judge's, and then the panel's
     final: CaseResult | None = None  # None if the run stopped first
 
 
@@ -113,16 +114,16 @@ class CaseFile:
 
     def __init__(self, case: Case, court: Court, run: Run, stack: ExitStack) -> None:
         self.case, self._court, self._run, self._stack = case, court, run, stack
-        self._evidence = Evidence(case.task, {None: case.trial}, container_slot=run.workshop.container_slot)
+        self._evidence = Evidence(case.task, {None: case.trial}, container_slot=run.containers.container_slot)
         self._facts: Facts | None = None
         self._step_count: int | None = None
 
     def slot(self, *judged_by: object) -> Slot:
-        key = slot_key(self.case, self._run.workshop.policy, self._court.reruns, *judged_by)
+        key = slot_key(self.case, self._run.containers.policy, self._court.reruns, *judged_by)
         return self._run.folder.slot("cases", self.case.trial.id, key)
 
-    def settle(self, judge: Judge, attempt: int) -> Settled[CaseResult] | None:
-        def produce(earlier: CaseResult | None) -> Product[CaseResult] | None:
+    def settle(self, judge: Judge, attempt: int) -> Filled[CaseResult] | None:
+        def produce(earlier: CaseResult | None) -> NewResult[CaseResult] | None:
             return self._run.guarded(
                 self.case.trial.name,
                 lambda: self._hear(judge, attempt, earlier),
@@ -131,12 +132,12 @@ class CaseFile:
 
         return self._run.settle(self.slot(judge.id, attempt), CaseResult, produce, **self._locations)
 
-    def settle_joint(self, final: CaseResult, members: Sequence[CaseResult]) -> Settled[CaseResult] | None:
+    def settle_joint(self, final: CaseResult, members: Sequence[CaseResult]) -> Filled[CaseResult] | None:
         joint = final.model_copy(update=panel.identity(self._court.judges, self._court.attempts, self._court.senior))
         slot = self.slot(joint.judge_id, [member.created_at for member in members])
 
-        def produce(earlier: CaseResult | None) -> Product[CaseResult] | None:
-            return None if earlier else Product(joint, workings_of(final), judge_trajectory_of(final))
+        def produce(earlier: CaseResult | None) -> NewResult[CaseResult] | None:
+            return None if earlier else NewResult(joint, workings_of(final), judge_trajectory_of(final))
 
         return self._run.settle(slot, CaseResult, produce, **self._locations)
 
@@ -144,7 +145,7 @@ class CaseFile:
     def _locations(self) -> dict[str, str | None]:
         return {"trial": str(self.case.trial.path), "task_path": str(self.case.task.path) if self.case.task else None}
 
-    def _hear(self, judge: Judge, attempt: int, earlier: CaseResult | None) -> Product[CaseResult] | None:
+    def _hear(self, judge: Judge, attempt: int, earlier: CaseResult | None) -> NewResult[CaseResult] | None:
         task = self.case.task
         if self.case.problem or task is None:
             return self.product(judge, attempt, Verdict(status="no_evidence", reason=self.case.problem))
@@ -174,7 +175,7 @@ class CaseFile:
 
     def product(
         self, judge: Judge, attempt: int, verdict: Verdict, heard: Heard[Verdict] | None = None
-    ) -> Product[CaseResult]:
+    ) -> NewResult[CaseResult]:
         case = self.case
         rebuild: Rebuild = self._facts.rebuild if self._facts else not_rebuilt("The case was not heard.")
         task_digest, trial_digest = _digests(case)
@@ -191,11 +192,11 @@ class CaseFile:
             agent_usage=case.trial.usage,
         )
         if heard is None:
-            return Product(result, Workings(rebuild=rebuild))
+            return NewResult(result, Workings(rebuild=rebuild))
         workings = Workings(
             rebuild=_without_output(rebuild), records=heard.records, source_hashes=self._evidence.hashes()
         )
-        return Product(result, workings, heard.transcript.trajectory)
+        return NewResult(result, workings, heard.transcript.trajectory)
 
 
 def _without_output(rebuild: Rebuild) -> Rebuild:

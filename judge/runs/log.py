@@ -6,7 +6,7 @@ from typing import Any
 
 import structlog
 
-from judge.hearing.redaction import redact_all
+from judge.common.redaction import redact_all
 
 
 class _Appender:

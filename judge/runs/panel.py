@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 from harness_runners.budget import Usage
+from judge.common.storage import key_of
 from judge.hearing.judges import Judge
 from judge.hearing.verdict import ANSWERED, Verdict
-from judge.runs.folder import RunFolder, holds_judge, key_of, of_one_judge
-from judge.runs.results import AuditResult, CaseResult, Vote
+from judge.runs.folder import RunFolder, holds_judge, of_one_judge
+from judge.runs.stored import AuditResult, CaseResult, Vote
 
 _MISSES = ("almost", "far", "timeout")
 

@@ -2,31 +2,31 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from judge.audit.dossier import Dossier
 from judge.audit.findings import Finding, ProbeReport
-from judge.audit.probing import probe_task
+from judge.audit.probes.registry import probe_task
+from judge.audit.task_trials import TaskTrials
+from judge.common.redaction import redact_all
 from judge.errors import RehearError
-from judge.hearing.redaction import redact_all
-from judge.runs.workshop import Workshop
+from judge.runs.containers import Containers
 from sandbox.base import BuildFailed, SandboxError
 
 
 def probe_tasks(
-    dossiers: Sequence[Dossier],
-    workshop: Workshop,
+    tasks_with_trials: Sequence[TaskTrials],
+    containers: Containers,
     concurrency: int,
     only: Collection[str] = (),
     repeats: int | None = None,
 ) -> Iterator[ProbeReport]:
-    def probe(dossier: Dossier) -> ProbeReport:
-        report = ProbeReport(task=dossier.name, task_path=str(dossier.path), error=dossier.problem)
-        if dossier.task is None:
+    def probe(task_trials: TaskTrials) -> ProbeReport:
+        report = ProbeReport(task=task_trials.name, task_path=str(task_trials.path), error=task_trials.problem)
+        if task_trials.task is None:
             return report
         try:
-            with workshop.bench(dossier.task) as bench:
-                bench.prepare()
-                with workshop.container_slot:
-                    report = probe_task(bench, workshop.settings.pass_rule(dossier.source), only, repeats)
+            with containers.task_states(task_trials.task) as task_states:
+                task_states.prepare()
+                with containers.container_slot:
+                    report = probe_task(task_states, containers.settings.pass_rule(task_trials.source), only, repeats)
         except BuildFailed as error:
             message = "The task's image does not build."
             report.findings = [Finding(probe="oracle", severity="error", message=message, evidence=str(error))]
@@ -34,4 +34,4 @@ def probe_tasks(
             report.error = str(error)
         return ProbeReport.model_validate(redact_all(report.model_dump()))
 
-    return workshop.each(dossiers, probe, concurrency)
+    return containers.each(tasks_with_trials, probe, concurrency)

@@ -6,18 +6,18 @@ from typing import Literal
 
 from pydantic import BaseModel, computed_field
 
-from judge.audit.dossier import MOUNT
+from judge.audit.task_trials import MOUNT
+from judge.common.files import BadRecord
 from judge.hearing.citations import BadCitation, check_citation
 from judge.hearing.evidence import Evidence
 from judge.hearing.verdict import Base, Citation, Proof, Record
 from judge.records.case import Case
-from judge.records.files import BadRecord
 from judge.records.task import Task
-from judge.replay.workbench import State
+from judge.replay.task_states import State
+from judge.runs.containers import Containers
+from judge.runs.find_inputs import InputFinder
 from judge.runs.folder import workings_of
-from judge.runs.results import AuditResult, CaseResult
-from judge.runs.sources import Sources
-from judge.runs.workshop import Workshop
+from judge.runs.stored import AuditResult, CaseResult
 from sandbox.base import SandboxError
 
 # A verifier that fails half the time would miss all of these once in a thousand checks.
@@ -65,7 +65,7 @@ class Recheck(BaseModel):
                 self.citations_matched += 1
 
 
-def recheck_verdict(result: CaseResult, sources: Sources, workshop: Workshop) -> Recheck:
+def recheck_verdict(result: CaseResult, sources: InputFinder, containers: Containers) -> Recheck:
     check = Recheck(subject=result.trial_name, trial_id=result.trial_id, judge_id=result.judge_id)
     case = sources.case(result)
     if case is None:
@@ -76,11 +76,11 @@ def recheck_verdict(result: CaseResult, sources: Sources, workshop: Workshop) ->
         check.changed.append(str(case.problem))
     else:
         with _reporting_faults(check) as stack:
-            _recheck(result, case, case.task, workshop, check, stack)
+            _recheck(result, case, case.task, containers, check, stack)
     return check
 
 
-def recheck_audit(audit: AuditResult, sources: Sources, workshop: Workshop) -> Recheck:
+def recheck_audit(audit: AuditResult, sources: InputFinder, containers: Containers) -> Recheck:
     check = Recheck(subject=audit.task, judge_id=audit.judge_id)
     task, trials = sources.audited(audit)
     if task is None or len(trials) < len(audit.trials):
@@ -91,7 +91,7 @@ def recheck_audit(audit: AuditResult, sources: Sources, workshop: Workshop) -> R
         workings = workings_of(audit)
         check.compare_sources(workings.source_hashes, evidence)
         if any(evidence.is_in_container(citation.file or "") for citation in audit.citations):
-            evidence.state = stack.enter_context(workshop.bench(task)).untouched
+            evidence.state = stack.enter_context(containers.task_states(task)).untouched
         check.match(audit.citations, evidence, {record.id: record for record in workings.records})
     return check
 
@@ -107,7 +107,9 @@ def _reporting_faults(check: Recheck) -> Iterator[ExitStack]:
         check.cannot_check.append(f"the sandbox failed: {error}")
 
 
-def _recheck(result: CaseResult, case: Case, task: Task, workshop: Workshop, check: Recheck, stack: ExitStack) -> None:
+def _recheck(
+    result: CaseResult, case: Case, task: Task, containers: Containers, check: Recheck, stack: ExitStack
+) -> None:
     workings, evidence = workings_of(result), Evidence.of(case)
     records = {record.id: record for record in workings.records}
     check.compare_sources(workings.source_hashes, evidence)
@@ -122,10 +124,14 @@ def _recheck(result: CaseResult, case: Case, task: Task, workshop: Workshop, che
         check.changed.append(f"the proof differs from its record {proof.record}")
     if not (proof or in_container):
         return
-    bench = stack.enter_context(workshop.bench(task, case.trial.config))
-    states: dict[Base, State | None] = {"untouched": bench.untouched, "oracle": bench.oracle, "submission": None}
+    task_states = stack.enter_context(containers.task_states(task, case.trial.config))
+    states: dict[Base, State | None] = {
+        "untouched": task_states.untouched,
+        "oracle": task_states.oracle,
+        "submission": None,
+    }
     if in_container or (proof and proof.base == "submission"):
-        rebuild, submission = bench.rebuild(case, evidence.trajectory())
+        rebuild, submission = task_states.rebuild(case, evidence.trajectory())
         if submission:
             stack.callback(submission.close)
         if submission is None or (rebuild.replay == "diverged" != result.replay and not _is_by_chance(proof)):

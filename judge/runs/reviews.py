@@ -11,12 +11,12 @@ from typing import Literal
 from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
+from judge.common.files import BadRecord, parse, read_text
+from judge.common.settings import Settings
+from judge.common.storage import FORMAT_VERSION
 from judge.errors import RehearError
 from judge.hearing.verdict import Cause, Miss, Outcome, WorkCorrect
-from judge.records.files import BadRecord, parse, read_text
-from judge.records.settings import Settings
 
-FORMAT_VERSION = 1
 LABELS_FILE = "labels.jsonl"
 
 Subject = Literal["trial", "task"]

@@ -12,17 +12,17 @@ from typing import Any, Generic, Self, TypeVar
 
 from harness_runners.base import HarnessError, Limits
 from harness_runners.budget import Budget
+from judge.common.files import BadRecord, Model
+from judge.common.parallel import in_parallel
+from judge.common.prompts import BadPrompt
+from judge.common.redaction import redact_all
 from judge.errors import RehearError
 from judge.hearing.judges import RULES, Heard, Judge
-from judge.hearing.redaction import redact_all
-from judge.hearing.templates import BadPrompt
 from judge.hearing.verdict import Status
-from judge.records.files import BadRecord, Model
+from judge.runs.containers import Containers
 from judge.runs.folder import Result, RunFolder, Slot
 from judge.runs.log import open_log
-from judge.runs.parallel import in_parallel
-from judge.runs.results import Workings
-from judge.runs.workshop import Workshop
+from judge.runs.stored import Workings
 from sandbox.base import SandboxError
 
 Item = TypeVar("Item")
@@ -33,14 +33,14 @@ LEAST_FREE_MIB = 64
 
 
 @dataclass(frozen=True)
-class Product(Generic[Result]):
+class NewResult(Generic[Result]):
     result: Result
     workings: Workings
     trajectory: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
-class Settled(Generic[Result]):
+class Filled(Generic[Result]):
     result: Result
     is_new: bool
 
@@ -60,7 +60,7 @@ class Run:
     def __init__(
         self,
         folder: RunFolder,
-        workshop: Workshop,
+        containers: Containers,
         limits: Limits | None = None,
         budget: Budget | None = None,
         *,
@@ -69,7 +69,7 @@ class Run:
         warn: Callable[[str], None] = lambda _: None,
     ) -> None:
         """`only_next` is for a seat: take the next item that nobody has finished or holds, and stop after it."""
-        self.folder, self.workshop = folder, workshop
+        self.folder, self.containers = folder, containers
         self.limits, self.budget = limits or Limits(), budget or Budget()
         self.concurrency, self.only_next = concurrency, only_next
         self.log = open_log(folder.path)
@@ -80,14 +80,14 @@ class Run:
         if self._stack.enter_context(self.folder.in_use()):
             # Opening the engine removes a killed run's containers, and a run with nothing left would not open it.
             with suppress(SandboxError):
-                self.workshop.engine()
+                self.containers.engine()
         return self
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
         if kind is not None:
             self.budget.stop("the run was interrupted")
         with self._stack:
-            self.workshop.close()
+            self.containers.close()
 
     def stop_after(self, seconds: float) -> None:
         timer = threading.Timer(seconds, self.budget.stop, [f"the run's {seconds:g} s are up"])
@@ -124,9 +124,9 @@ class Run:
         self,
         slot: Slot,
         model: type[Result],
-        produce: Callable[[Result | None], Product[Result] | None],
+        produce: Callable[[Result | None], NewResult[Result] | None],
         **locations: str | None,
-    ) -> Settled[Result] | None:
+    ) -> Filled[Result] | None:
         """The slot's result, stored or new. None if the run stopped first.
 
         `produce` gets the provisional result if there is one, and returns None to keep that or to store nothing.
@@ -137,7 +137,7 @@ class Run:
             try:
                 if stored and is_final(stored):
                     slot.refresh(stored, **locations)
-                    return Settled(stored, is_new=False)
+                    return Filled(stored, is_new=False)
                 with slot.claim() as held:
                     if held:
                         settled = self._fill(slot, model, produce)
@@ -151,25 +151,25 @@ class Run:
             time.sleep(_POLL_SEC)  # Another command holds it, and may yet fail.
 
     def _fill(
-        self, slot: Slot, model: type[Result], produce: Callable[[Result | None], Product[Result] | None]
-    ) -> Settled[Result] | None:
+        self, slot: Slot, model: type[Result], produce: Callable[[Result | None], NewResult[Result] | None]
+    ) -> Filled[Result] | None:
         stored = slot.read_if_sound(model)
         usable = stored if stored and not _has_failed(stored) else None
         if shutil.disk_usage(self.folder.path).free < LEAST_FREE_MIB * 2**20:
             self._start_no_more(f"the disk of {self.folder.path} has less than {LEAST_FREE_MIB} MiB free")
         product = None if (usable and is_final(usable)) or self._is_over() else produce(usable)
         # Once the engine is closed its errors look like facts about the case.
-        if product is None or self.workshop.closed:
-            return Settled(usable, is_new=False) if usable else None
+        if product is None or self.containers.closed:
+            return Filled(usable, is_new=False) if usable else None
         result = _redacted(product.result)
-        self._store(slot, Product(result, _redacted(product.workings), redact_all(product.trajectory)))
+        self._store(slot, NewResult(result, _redacted(product.workings), redact_all(product.trajectory)))
         place = str(slot.path.relative_to(self.folder.path))
         self.log.info("stored", place=place, status=result.status, judge=result.judge_id, **vars(result.judge_usage))
         if self.only_next:
             self.budget.stop("one was asked for")
-        return Settled(result, is_new=True)
+        return Filled(result, is_new=True)
 
-    def _store(self, slot: Slot, product: Product[Result]) -> None:
+    def _store(self, slot: Slot, product: NewResult[Result]) -> None:
         """What a judge has worked for is held in memory until it can be written, or the run is interrupted."""
         was_paid_for = product.trajectory is not None and product.result.judge_harness != RULES
         has_warned = False

@@ -14,7 +14,7 @@ _SPLITS = 10
 _RANDOM_CHOICES = 200
 
 
-class Fidelity(BaseModel):
+class RankAgreement(BaseModel):
     """Spearman's ρ between the ranking by the chosen tasks and by all tasks, beside that of random choices."""
 
     systems: int
@@ -81,13 +81,13 @@ def mean_rho(matrix: Floats, choices: Iterable[tuple[Indices, Sequence[int] | In
     return float(np.mean(rhos)) if rhos else None
 
 
-def fidelity(matrix: Floats, choose: Callable[[Floats], Sequence[int]], candidates: Sequence[int]) -> Fidelity:
+def fidelity(matrix: Floats, choose: Callable[[Floats], Sequence[int]], candidates: Sequence[int]) -> RankAgreement:
     """`choose` picks columns given the rows of some systems. Random choices are drawn from `candidates`."""
     everyone, splits, chosen = np.arange(len(matrix)), halves(len(matrix)), choose(matrix)
     random = np.random.default_rng(0)
     draws = [random.choice(candidates, len(chosen), replace=False) for _ in range(_RANDOM_CHOICES)]
     held_out_draws = [(splits[at % len(splits)][1], draw) for at, draw in enumerate(draws)] if splits else []
-    return Fidelity(
+    return RankAgreement(
         systems=len(matrix),
         rho=mean_rho(matrix, [(everyone, chosen)]),
         random_rho=mean_rho(matrix, [(everyone, draw) for draw in draws]),

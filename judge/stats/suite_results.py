@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from judge.stats.rankings import Fidelity
+from judge.stats.rankings import RankAgreement
 from judge.stats.structure import Component, MixedModel
 
 
@@ -17,7 +17,7 @@ class FewTasks(BaseModel):
     of: int
     tasks: list[str]
     reached: bool  # whether the held-out ρ reached the target
-    fidelity: Fidelity
+    fidelity: RankAgreement
     curve: list[float]  # the held-out ρ with 1, 2, 3... tasks
 
 

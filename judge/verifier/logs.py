@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from judge.records.files import decode
-from judge.records.rewards import parse_reward_files
+from judge.common.files import decode
+from judge.common.rewards import parse_reward_files
 from judge.verifier.per_test import read_results
 from judge.verifier.results import Verification
 

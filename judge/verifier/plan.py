@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from judge.common.files import is_file_inside, read_text
 from judge.records.config import (
     Artifact,
     CollectHook,
@@ -16,7 +17,6 @@ from judge.records.config import (
     TrialConfig,
     VerifierConfig,
 )
-from judge.records.files import is_file_inside, read_text
 from judge.records.task import Task
 from sandbox.base import MAIN, Blueprint, Refused
 

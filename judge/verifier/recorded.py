@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from judge.records.files import BadRecord, read_bytes
+from judge.common.files import BadRecord, read_bytes
 from judge.records.trial import Phase, Trial
 from judge.verifier.logs import LOG_FILES, read_logs
 from judge.verifier.results import Verification

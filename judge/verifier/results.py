@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from judge.records.rewards import Rewards
+from judge.common.rewards import Rewards
 
 TestStatus = Literal["passed", "failed", "skipped"]
 

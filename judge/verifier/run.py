@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from judge.records.files import decode
+from judge.common.files import decode
 from judge.records.task import Task
 from judge.verifier.logs import LOG_FILES, STDOUT, read_logs
 from judge.verifier.offline import lacked_network

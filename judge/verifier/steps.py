@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
+from judge.common.rewards import Rewards
 from judge.records.config import TaskConfig
-from judge.records.rewards import Rewards
 from judge.verifier.results import Verification
 
 

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-from judge.records.files import is_file_inside, read_bytes
+from judge.common.files import is_file_inside, read_bytes
 from judge.records.task import Task
 from sandbox.base import Entry
 

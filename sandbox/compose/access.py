@@ -8,7 +8,7 @@ import yaml
 
 from sandbox.base import Blueprint, BuildFailed, Refused
 from sandbox.compose.document import Document, is_inside, is_log_folder, literal, section
-from sandbox.context import COMPOSE_FILE
+from sandbox.docker.build_context import COMPOSE_FILE
 
 _HARMLESS = """
     attach build cap_drop command configs container_name cpu_count cpu_percent cpu_period cpu_quota cpu_shares cpus

@@ -12,17 +12,18 @@ from pathlib import Path
 
 import docker
 
-from sandbox import archive, ownership
+from sandbox import archive
 from sandbox.base import MAIN, Blueprint, BuildFailed, Refused, SandboxError
-from sandbox.cli import engine_env, run_docker
 from sandbox.compose.document import Document, literal, section
 from sandbox.compose.read import read_project
-from sandbox.compose.rewrite import SEED_ROOT, Plan, Rewriter
-from sandbox.connection import create_container
-from sandbox.context import DOCKERFILE, Recipe, read_recipe
-from sandbox.docker_sandbox import Container, DockerSandbox, Origin
-from sandbox.host import Host
-from sandbox.images import Images
+from sandbox.compose.rewrite import SEED_ROOT, ComposePlan, Rewriter
+from sandbox.docker import cleanup as ownership
+from sandbox.docker.build_context import DOCKERFILE, BuildContext, read_recipe
+from sandbox.docker.client import create_container
+from sandbox.docker.command_line import engine_env, run_docker
+from sandbox.docker.host import Host
+from sandbox.docker.images import Images
+from sandbox.docker.sandbox import Container, DockerSandbox, Origin
 from sandbox.lifetime import Lifetime
 
 # Docker's own pool has about 30 subnets. This range is set aside for testing (RFC 2544) and gives 2,048.
@@ -90,7 +91,7 @@ class Launcher:
         if asked := [key for key in _UNSUPPORTED_BUILD_SETTINGS if (service.get("build") or {}).get(key)]:
             raise Refused(f"The service {name} builds with {', '.join(asked)}, which is not supported.")
 
-    def _create(self, name: str, plan: Plan, blueprint: Blueprint) -> None:
+    def _create(self, name: str, plan: ComposePlan, blueprint: Blueprint) -> None:
         for _ in range(_SUBNET_ATTEMPTS):
             for network in plan.own_subnets:
                 plan.document["networks"][network]["ipam"] = {"config": [{"subnet": str(secrets.choice(_SUBNETS))}]}
@@ -102,7 +103,7 @@ class Launcher:
             ownership.remove_labelled(self._api, f"{ownership.SANDBOX}={name}")
         raise SandboxError(f"Could not create the services of {blueprint.context}: {fault}")
 
-    def _seed_volumes(self, name: str, plan: Plan, image: str, labels: Mapping[str, str]) -> None:
+    def _seed_volumes(self, name: str, plan: ComposePlan, image: str, labels: Mapping[str, str]) -> None:
         """Fill volumes through a container that never runs, since the services may mount them read-only."""
         if not plan.seeds:
             return
@@ -112,7 +113,7 @@ class Launcher:
         self._api.put_archive(carrier, "/", archive.pack([entry for seed in plan.seeds.values() for entry in seed]))
         ownership.remove_container(self._api, carrier)
 
-    def _containers(self, name: str, plan: Plan) -> dict[str, Container]:
+    def _containers(self, name: str, plan: ComposePlan) -> dict[str, Container]:
         containers = {}
         for found in self._api.containers(all=True, filters={"label": f"com.docker.compose.project={name}"}):
             service = found["Labels"]["com.docker.compose.service"]
@@ -121,11 +122,11 @@ class Launcher:
             containers[service if replica == "1" else f"{service}#{replica}"] = container
         return containers
 
-    def _wait_for_services(self, name: str, plan: Plan, blueprint: Blueprint) -> None:
+    def _wait_for_services(self, name: str, plan: ComposePlan, blueprint: Blueprint) -> None:
         if fault := self._compose_up(name, plan, blueprint, "--no-recreate", "--wait"):
             raise SandboxError(f"The services of {blueprint.context} did not start: {fault}")
 
-    def _compose_up(self, name: str, plan: Plan, blueprint: Blueprint, *flags: str) -> str | None:
+    def _compose_up(self, name: str, plan: ComposePlan, blueprint: Blueprint, *flags: str) -> str | None:
         """What went wrong, if anything did."""
         with tempfile.TemporaryDirectory() as scratch:
             file = Path(scratch, "compose.json")
@@ -138,7 +139,7 @@ class Launcher:
         return (done.stderr.strip().splitlines() or ["compose failed"])[-1] if done.returncode else None
 
 
-def _recipe(build: Document, blueprint: Blueprint, root: Path) -> Recipe:
+def _recipe(build: Document, blueprint: Blueprint, root: Path) -> BuildContext:
     folder = root / literal(build.get("context", "."))
     if not folder.is_dir():
         raise BuildFailed(f"The build context {build.get('context')} is not a folder. Remote ones are not supported.")

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.base import MAIN, Blueprint, BuildFailed
-from sandbox.cli import plugin_env, plugin_version, run_docker
 from sandbox.compose.access import files_read_outside, require_consent, settings_that_reach_the_host
 from sandbox.compose.document import LOG_FOLDERS, LOG_ROOT, Document
-from sandbox.context import COMPOSE_FILE, uses_prebuilt
-from sandbox.host import KEEP_ALIVE, Host
+from sandbox.docker.build_context import COMPOSE_FILE, uses_prebuilt
+from sandbox.docker.command_line import plugin_env, plugin_version, run_docker
+from sandbox.docker.host import KEEP_ALIVE, Host
 from sandbox.lifetime import Lifetime
 
 _READ_TIMEOUT_SEC = 120

@@ -11,14 +11,14 @@ from sandbox.archive import read_tree
 from sandbox.base import MAIN, Blueprint, Entry
 from sandbox.compose.access import is_foreign_network
 from sandbox.compose.document import Document, escaped, is_inside, is_log_folder, literal, section
-from sandbox.host import LOG_OPTIONS, MAX_PROCESSES, Host
+from sandbox.docker.host import LOG_OPTIONS, MAX_PROCESSES, Host
 
 SEED_ROOT = "/.rehear-volumes"
 _DROPPED = ("build", "container_name", "develop", "env_file", "platform", "ports", "profiles")
 
 
 @dataclass
-class Plan:
+class ComposePlan:
     document: Document
     files: defaultdict[str, list[Entry]] = field(default_factory=lambda: defaultdict(list))  # by service
     seeds: dict[str, list[Entry]] = field(default_factory=dict)  # by volume, placed under SEED_ROOT/volume
@@ -36,9 +36,9 @@ class Rewriter:
         self._networks, self._volumes = section(self._project, "networks"), section(self._project, "volumes")
         self._volume_of: dict[Path, str] = {}
         self._exclude = [(root / path).resolve() for path in blueprint.exclude]
-        self._plan = Plan({})
+        self._plan = ComposePlan({})
 
-    def plan(self, images: Mapping[str, str]) -> Plan:
+    def plan(self, images: Mapping[str, str]) -> ComposePlan:
         services = section(self._project, "services")
         self._share_logs_with_main(services)
         for name, service in services.items():

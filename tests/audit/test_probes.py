@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.audit.probes import damage
-from judge.audit.probing import probe_task
-from judge.records.rewards import PassRule
-from judge.records.settings import Settings
+from judge.audit.probes import mutations as damage
+from judge.audit.probes.registry import probe_task
+from judge.common.rewards import PassRule
+from judge.common.settings import Settings
 from judge.records.task import Task
-from judge.replay.policy import SandboxPolicy
-from judge.replay.workbench import Workbench
+from judge.replay.sandbox_policy import SandboxPolicy
+from judge.replay.task_states import TaskStates
 from tests.support.cli import rehear
 from tests.support.fixtures import SUM_TASK, SUM_TEST, make_task, make_trial
 
@@ -65,14 +65,16 @@ FAULTS = {
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_probe_finds_its_fault(tmp_path, engine, fault):
     probe, files, words = FAULTS[fault]
-    bench = Workbench(engine, Task.load(make_task(tmp_path / "task", files)), SandboxPolicy(offline=True), Settings())
+    task_states = TaskStates(
+        engine, Task.load(make_task(tmp_path / "task", files)), SandboxPolicy(offline=True), Settings()
+    )
     try:
-        [error] = probe_task(bench, PassRule(), only=[probe]).errors
+        [error] = probe_task(task_states, PassRule(), only=[probe]).errors
         assert (error.probe, words in error.message) == (probe, True), error.message
         if probe in ("shortcut", "mutant"):
-            assert getattr(bench, error.base).attempt(error.script).verification.rewards == {"reward": 1}
+            assert getattr(task_states, error.base).attempt(error.script).verification.rewards == {"reward": 1}
     finally:
-        bench.close()
+        task_states.close()
 
 
 @pytest.mark.docker

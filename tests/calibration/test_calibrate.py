@@ -5,12 +5,12 @@ import csv
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from judge.bundled import CALIBRATION_SET
+from judge.common.bundled_data import CALIBRATION_SET
+from judge.common.settings import Settings
 from judge.errors import RehearError
 from judge.measure.calibration import copy_verifier, shortfalls
 from judge.measure.calibration_labels import bundled_truth, export_split, labelled_cases, read_truth
 from judge.records.case import find_cases
-from judge.records.settings import Settings
 from tests.support.cli import rehear
 from tests.support.model_servers import ModelServer, call
 from tests.support.stored_runs import StoredRun, add_audit

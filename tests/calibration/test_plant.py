@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from judge.common.settings import Settings
 from judge.hearing.evidence import Evidence
-from judge.measure.planted_folder import PlantedFolder
-from judge.measure.planted_work import Deliverable, as_script, half_done, partial_moves
-from judge.measure.planting import plant_task
+from judge.measure.plant.cases import plant_task
+from judge.measure.plant.folder import PlantedFolder
+from judge.measure.plant.trials import Deliverable, as_script, half_done, partial_moves
 from judge.records.case import find_cases
-from judge.records.settings import Settings
 from judge.records.task import Task
-from judge.replay.policy import SandboxPolicy
-from judge.runs.workshop import Workshop
+from judge.replay.sandbox_policy import SandboxPolicy
+from judge.runs.containers import Containers
 from tests.support.cli import rehear
 from tests.support.fixtures import make_task
 
@@ -54,18 +54,18 @@ def test_the_output_may_not_be_inside_a_task(tmp_path):
 
 
 @pytest.fixture
-def workshop(engine):
-    shop = Workshop(SandboxPolicy(offline=True), Settings())
+def containers(engine):
+    shop = Containers(SandboxPolicy(offline=True), Settings())
     yield shop
     shop.close()
 
 
 @pytest.mark.docker
-def test_cases_are_planted_replay_as_recorded_and_are_not_planted_twice(tmp_path, workshop):
+def test_cases_are_planted_replay_as_recorded_and_are_not_planted_twice(tmp_path, containers):
     task, folder = Task.load(make_task(tmp_path / "sum")), PlantedFolder(tmp_path / "planted")
     digest = task.digest
 
-    planted = plant_task(task, folder, workshop)
+    planted = plant_task(task, folder, containers)
 
     assert planted.left_out == {}
     assert Task.load(task.path).digest == digest
@@ -82,9 +82,9 @@ def test_cases_are_planted_replay_as_recorded_and_are_not_planted_twice(tmp_path
     assert {case.task_match for case in cases.values()} == {"same"}
     assert not any(kind in str(path.relative_to(tmp_path)) for kind, _ in cases for path in folder.path.rglob("*"))
     wronged = cases["unstated-file", "FN"]
-    with workshop.bench(wronged.task) as bench:
-        assert bench.oracle.baseline().verification.rewards == {"reward": 1}
-        assert bench.rebuild(wronged, Evidence.of(wronged).trajectory(), keep=False)[0].replay == "reproduced"
+    with containers.task_states(wronged.task) as task_states:
+        assert task_states.oracle.baseline().verification.rewards == {"reward": 1}
+        assert task_states.rebuild(wronged, Evidence.of(wronged).trajectory(), keep=False)[0].replay == "reproduced"
 
     # With no engine nothing could be planted again, and the rules, with only records to go by, overturn nothing.
     no_engine = {"DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
@@ -104,8 +104,8 @@ def test_cases_are_planted_replay_as_recorded_and_are_not_planted_twice(tmp_path
         ({"solution/solve.sh": "#!/bin/bash\necho 41 > /app/total.txt\n"}, "does not pass"),
     ],
 )
-def test_nothing_is_planted_without_a_working_gold_solution(tmp_path, workshop, files, reason):
+def test_nothing_is_planted_without_a_working_gold_solution(tmp_path, containers, files, reason):
     folder = PlantedFolder(tmp_path / "planted")
-    planted = plant_task(Task.load(make_task(tmp_path / "sum", files)), folder, workshop)
+    planted = plant_task(Task.load(make_task(tmp_path / "sum", files)), folder, containers)
     [(why, kinds)] = planted.left_out.items()
     assert (reason in why, len(kinds), planted.labels, folder.trials.exists()) == (True, 6, [], False)

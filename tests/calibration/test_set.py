@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from judge.bundled import CALIBRATION_SET
+from judge.common.bundled_data import CALIBRATION_SET
 from judge.records.case import find_cases
 
 LABEL_WORDS = re.compile(

@@ -9,8 +9,8 @@ import pytest
 
 from judge.records.trial import Trial
 from judge.verifier.recorded import recorded_verification
-from sandbox.connection import connect
-from sandbox.host import Host
+from sandbox.docker.client import connect
+from sandbox.docker.host import Host
 from tests.conformance.shapes import DOCKERFILE, HEREDOC, PREBUILT_IMAGE, SHAPES
 from tests.support.cli import rehear
 from tests.support.fixtures import write_files

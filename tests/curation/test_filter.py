@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from judge.curation.difficulty import read_kept
+from judge.curation.filter import read_kept
 from judge.errors import RehearError
-from judge.records import scores
+from judge.records import pool as scores
 from tests.support.cli import rehear
 from tests.support.in_process import invoke
 

@@ -1,7 +1,7 @@
 import pytest
 
 from evals.simulated_pools import effect_pool, factor_pool
-from judge.curation.observations import of_table
+from judge.curation.score_table import of_table
 from judge.curation.suite import analyse_suite
 from judge.errors import RehearError
 from tests.support.in_process import invoke

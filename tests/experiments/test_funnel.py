@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from judge.bundled import CALIBRATION_SET
+from judge.common.bundled_data import CALIBRATION_SET
 from judge.errors import RehearError
 from judge.records.trial import Trial
 from judge.runs.folder import RunFolder
@@ -53,13 +53,13 @@ def review_as_senior(root):
 def test_from_trials_to_a_dataset_that_harbor_runs(tmp_path, engine):
     def funnel(command, expect):
         done = rehear(*command[1:], "-n", 2, cwd=tmp_path, env=AGENT_ENV, expect=expect)
-        fates = json.loads((tmp_path / "funnel/funnel.json").read_text())["tasks"]
-        return done, {fate["task"]: (fate["stage"], fate["status"]) for fate in fates}
+        statuses = json.loads((tmp_path / "funnel/funnel.json").read_text())["tasks"]
+        return done, {progress["task"]: (progress["stage"], progress["status"]) for progress in statuses}
 
     lay_out(tmp_path, [SOUND, BROKEN, EASY])
     set_agent(tmp_path)
-    done, fates = funnel(FIRST, expect=3)
-    assert fates == {SOUND: ("review", "waiting"), BROKEN: ("probe", "dropped"), EASY: ("filter", "dropped")}
+    done, statuses = funnel(FIRST, expect=3)
+    assert statuses == {SOUND: ("review", "waiting"), BROKEN: ("probe", "dropped"), EASY: ("filter", "dropped")}
     assert "1 of 2 trials passed" in done.stdout and "rehear review" in done.stdout
     assert re.search(r"probe +2 +1 +0 +1", done.stdout)
 
@@ -69,13 +69,13 @@ def test_from_trials_to_a_dataset_that_harbor_runs(tmp_path, engine):
     assert funnel(FIRST, expect=3)[1][BROKEN] == ("review", "waiting")
 
     review_as_senior(tmp_path)
-    done, fates = funnel(FIRST, expect=3)
-    assert fates[BROKEN] == ("rerun", "waiting") and "up to 2 trials" in done.stderr
+    done, statuses = funnel(FIRST, expect=3)
+    assert statuses[BROKEN] == ("rerun", "waiting") and "up to 2 trials" in done.stderr
     assert not (tmp_path / "funnel/reruns").exists() and not (tmp_path / "funnel/dataset").exists()
     [checked] = (tmp_path / "funnel/regress").glob("*/checked-*.json")
     assert sorted(check["status"] for check in json.loads(checked.read_text())["checks"]) == ["fixed", "held"]
 
-    assert funnel(PAYING, expect=0)[1] == fates | dict.fromkeys([SOUND, BROKEN], ("select", "selected"))
+    assert funnel(PAYING, expect=0)[1] == statuses | dict.fromkeys([SOUND, BROKEN], ("select", "selected"))
     trials = harbor_run(tmp_path / "check", *RUNNING[2:])
     rewards = {trial["task_name"]: trial["verifier_result"]["rewards"]["reward"] for trial in trials.values()}
     assert rewards == {SOUND: 1, BROKEN: 1}

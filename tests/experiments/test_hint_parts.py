@@ -8,16 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness_runners.budget import Budget
-from judge.curation.harbor_jobs import Batch, Harbor, recorded_config
-from judge.curation.hint_leaks import find_leak
-from judge.curation.hint_lift import conclude
-from judge.curation.hint_writing import Writer
+from judge.common.prompts import Prompts
+from judge.curation.hints.leaks import find_leak
+from judge.curation.hints.lift import conclude
+from judge.curation.hints.writing import Writer
 from judge.errors import RehearError
+from judge.harbor.jobs import Batch, Harbor, recorded_config
 from judge.hearing.judges import Judge
-from judge.hearing.templates import Prompts
 from judge.records.task import Task
 from judge.records.trial import Trial
-from judge.runs.experiments import Arm, Experiment
+from judge.runs.stored_hints import Arm, Experiment
 from tests.support.fixtures import make_task, make_trial
 from tests.support.in_process import invoke
 from tests.support.model_servers import ModelServer, call

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pytest
 
+from harness_runners.agents.claude_code import ClaudeCode
+from harness_runners.agents.codex import Codex
 from harness_runners.base import HarnessError, Limits
 from harness_runners.budget import Budget, Price
-from harness_runners.claude_code import ClaudeCode
-from harness_runners.codex import Codex
 from tests.support import toy_case
 from tests.support.loopback_only import loopback_only
 from tests.support.model_servers import ModelServer, call, delayed, http_error, say, together

@@ -4,18 +4,18 @@ import tomllib
 
 import pytest
 
+from judge.common.files import BadRecord
+from judge.common.prompts import Prompts
+from judge.common.settings import Settings
+from judge.harbor.export_tasks import export_case
+from judge.harbor.import_verdicts import Importer
 from judge.hearing.judges import Charge
-from judge.hearing.templates import Prompts
 from judge.records.case import find_cases
-from judge.records.files import BadRecord
-from judge.records.settings import Settings
 from judge.records.trial import Trial
-from judge.replay.policy import SandboxPolicy
+from judge.replay.sandbox_policy import SandboxPolicy
+from judge.runs.containers import Containers
 from judge.runs.folder import RunFolder
-from judge.runs.harbor_tasks import export_case
-from judge.runs.harbor_tasks_import import Importer
 from judge.runs.run import Run
-from judge.runs.workshop import Workshop
 from tests.support.cli import rehear
 from tests.support.fixtures import SUM_COMMAND, make_task, make_trial, write_files
 from tests.support.harbor import QUICK_BASE, harbor_run
@@ -40,7 +40,7 @@ def take(tmp_path, task, given, name="hearing", **moved):
     folder = tmp_path / "judged" / name
     if not folder.exists():
         make_trial(folder, task, steps=None, files={"agent/verdict.json": given})
-    with Run(RunFolder.create(tmp_path / "run"), Workshop(SandboxPolicy(), Settings())) as run:
+    with Run(RunFolder.create(tmp_path / "run"), Containers(SandboxPolicy(), Settings())) as run:
         return Importer(run, [folder.parent], **moved).take(Trial.load(folder))
 
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from harness_runners.atif import Exchange
 from harness_runners.base import ToolResult
-from harness_runners.digest import Digest
 from harness_runners.keys import without_keys
-from harness_runners.providers.base import Call
+from harness_runners.loop.overflow_summary import Digest
+from harness_runners.providers.base import ModelCall
 from harness_runners.providers.faults import http_fault
 
 
@@ -63,13 +63,13 @@ def test_keys_are_taken_out_of_messages(monkeypatch):
 @given(st.dictionaries(st.text(), st.text() | st.integers() | st.lists(st.booleans())), st.data())
 def test_whole_arguments_parse_and_cut_ones_do_not(arguments, data):
     text = json.dumps(arguments)
-    assert Call.parse("1", "t", text) == Call("1", "t", arguments)
-    assert Call.parse("1", "t", text[: data.draw(st.integers(1, len(text) - 1))]).fault
+    assert ModelCall.parse("1", "t", text) == ModelCall("1", "t", arguments)
+    assert ModelCall.parse("1", "t", text[: data.draw(st.integers(1, len(text) - 1))]).fault
 
 
 @pytest.mark.parametrize("text", ['{"a": NaN}', '{"a": "\\ud800"}', "[" * 100_000, '"text"'], ids=range(4))
 def test_arguments_that_could_not_be_stored_are_faults(text):
-    assert Call.parse("1", "t", text).fault
+    assert ModelCall.parse("1", "t", text).fault
 
 
 @given(st.lists(st.text(), min_size=1, max_size=30), st.integers(1, 200), st.integers(4000, 16_000))

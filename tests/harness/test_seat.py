@@ -12,12 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from harness_runners import seat_shell
 from harness_runners.base import Limits
 from harness_runners.budget import Budget
-from harness_runners.seat import Seat
-from harness_runners.seat_folder import SeatError, SeatFolder, open_seats, runtime_folder
-from judge.cli import seats
+from harness_runners.seat import arguments as seat_shell
+from harness_runners.seat.folder import SeatError, SeatFolder, open_seats, runtime_folder
+from harness_runners.seat.harness import Seat
+from judge.cli import seat_process as seats
 from judge.cli.commands.seat import app
 from tests.support import toy_case
 from tests.support.seats import private_seats
@@ -37,7 +37,7 @@ def seat(*words, stdin=None):
     return CliRunner().invoke(app, [str(word) for word in words], input=stdin, catch_exceptions=False)
 
 
-def docket(tmp_path, **cases):
+def results(tmp_path, **cases):
     for folder in ("cases", "run"):
         (tmp_path / folder).mkdir()
     for name, behaviour in cases.items():
@@ -52,7 +52,7 @@ def until(condition):
 
 
 def test_a_case_from_open_to_stored(tmp_path):
-    opening = docket(tmp_path, a="needs no judge", b="", c="")
+    opening = results(tmp_path, a="needs no judge", b="", c="")
     opened = seat(*opening, "-m", "ada")
     assert ": b\n\nThe rules.\n\nThe brief." in opened.stdout
     assert "rehear seat verify submission|oracle [--script SCRIPT|-]" in opened.stdout
@@ -76,7 +76,7 @@ def test_a_case_from_open_to_stored(tmp_path):
 
 
 def test_seats_share_a_run_and_a_left_case_is_offered_again(tmp_path, monkeypatch):
-    opening = docket(tmp_path, a="", b="")
+    opening = results(tmp_path, a="", b="")
     seat(*opening, "--seat", "one")
     seat(*opening, "--seat", "two")
     assert seat("list").stdout == "one\ta\ntwo\tb\n"
@@ -92,12 +92,12 @@ def test_seats_share_a_run_and_a_left_case_is_offered_again(tmp_path, monkeypatc
 
 
 def test_terminal_escapes_are_spelt_out(tmp_path):
-    seat(*docket(tmp_path, a=""))
+    seat(*results(tmp_path, a=""))
     assert seat("run", "\x1b]0;x\x07\x9b2J\rhid\u202e é\t").stdout == "run got \\x1b]0;x\\x07\\x9b2J\\rhid\\u202e é\t\n"
 
 
 def test_faults_of_the_process_behind_the_seat_are_shown(tmp_path):
-    opening = docket(tmp_path, a="disk full")
+    opening = results(tmp_path, a="disk full")
     usage = seat(*opening[:2])
     assert usage.exit_code == 2 and "required: -o" in usage.stderr and "exit status 2" in usage.stderr
 
@@ -116,14 +116,14 @@ def test_faults_of_the_process_behind_the_seat_are_shown(tmp_path):
 
 
 def test_a_case_that_fails_before_its_hearing_is_named(tmp_path):
-    assert "a cannot be opened: It broke.\nPass it over with -x a." in seat(*docket(tmp_path, a="always fails")).stderr
+    assert "a cannot be opened: It broke.\nPass it over with -x a." in seat(*results(tmp_path, a="always fails")).stderr
 
 
 def test_a_seat_can_be_left_before_its_case_is_ready(tmp_path):
-    _, *arguments = docket(tmp_path, a="never ready")
+    _, *arguments = results(tmp_path, a="never ready")
     folder = SeatFolder.named()
     with ThreadPoolExecutor() as pool:
-        opening = pool.submit(seats.open_next, folder, seats.Docket(list(map(str, arguments)), "ada"))
+        opening = pool.submit(seats.open_next, folder, seats.SeatArguments(list(map(str, arguments)), "ada"))
         until((tmp_path / "run" / "a.lock").exists)
         seats.leave(folder)
         assert isinstance(opening.exception(), seats.HearingFailed)

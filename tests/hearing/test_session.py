@@ -7,16 +7,16 @@ import re
 
 import pytest
 
+from judge.common.prompts import Prompts
 from judge.hearing.brief import write_brief
-from judge.hearing.decision import decide
 from judge.hearing.evidence import Evidence
 from judge.hearing.facts import Facts
 from judge.hearing.rubric import Criterion
-from judge.hearing.schemas import verdict_tools
 from judge.hearing.session import MOST_REFUSALS, Session
-from judge.hearing.templates import Prompts
+from judge.hearing.tools.schemas import verdict_tools
+from judge.hearing.verdict_checks import decide
 from judge.records.case import find_cases
-from judge.replay.facts import Attempt, Changes, FileChange, Rebuild
+from judge.replay.results import Attempt, Changes, FileChange, Rebuild
 from judge.verifier.recorded import recorded_verification
 from judge.verifier.results import Verification
 from tests.support.fixtures import SUM_COMMAND, bash_step, make_task, make_trial, write_files
@@ -34,8 +34,10 @@ def facts_of(tmp_path, steps=(SUM_COMMAND,), reward=1, replay="reproduced", task
 
 
 def session_of(facts, criteria=()):
-    lab = facts.open_lab()
-    return Session(facts.evidence, lab, verdict_tools(Prompts()), lambda v: decide(v, facts, lab.records, criteria))
+    commands = facts.open_commands()
+    return Session(
+        facts.evidence, commands, verdict_tools(Prompts()), lambda v: decide(v, facts, commands.records, criteria)
+    )
 
 
 def verdict(*citations, **fields):

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from judge.common import tables
 from judge.errors import RehearError
 from judge.measure.agreement import compare
-from judge.measure.labels_file import read_label_file
-from judge.records import tables
+from judge.measure.labels.files import read_label_file
 
 CLEAN = "item,label\nzoë,TP\nb,FP\nc,TN\nd,TN\n"
 SAVED = {

@@ -1,9 +1,9 @@
 import pytest
 
 from judge.errors import RehearError
-from judge.report.desk import Desk
-from judge.report.questions import Reply
-from judge.report.queue import Reviewer
+from judge.report.review_form import ReviewReply
+from judge.report.review_queue import Reviewer
+from judge.review.session import ReviewSession
 from tests.support.in_process import invoke
 from tests.support.stored_runs import StoredRun
 
@@ -38,9 +38,9 @@ def test_only_a_random_sample_of_reviews_corrects_a_rate(tmp_path):
         run.add(f"t{at}", "TP")
 
     def work_through(name, most=None, **options):
-        desk = Desk(run.path, Reviewer(name, senior=True, **options))
-        for entry in desk.index().review.queue[:most]:
-            desk.label(entry.key, Reply(answers={"answer": "yes"}))
+        session = ReviewSession(run.path, Reviewer(name, senior=True, **options))
+        for entry in session.index().review.queue[:most]:
+            session.label(entry.key, ReviewReply(answers={"answer": "yes"}))
 
     work_through("first", most=3)
     work_through("second")

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from judge.common.rewards import PassRule, parse_reward_files
+from judge.common.settings import Settings
 from judge.errors import RehearError
 from judge.records.case import Selection, find_cases
-from judge.records.rewards import PassRule, parse_reward_files
-from judge.records.settings import Settings
 from judge.records.task import Task
 from tests.support.cli import rehear
 from tests.support.fixtures import make_task, make_trial, write_files
@@ -63,7 +63,7 @@ def test_both_hashes_are_harbors(task):
 def test_errors_void_a_reward_as_in_harbor():
     from harbor.models.trial.error_policy import ERROR_POLICIES
 
-    from judge.records.rewards import voids_reward
+    from judge.common.rewards import voids_reward
 
     assert {name: not voids_reward({"exception_type": name}) for name in ERROR_POLICIES} == {
         name: policy.has_valid_reward for name, policy in ERROR_POLICIES.items()

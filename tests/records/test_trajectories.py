@@ -7,21 +7,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.records.files import BadRecord
-from judge.records.trajectory_files import load_trajectory, parse_atif
+from judge.common.files import BadRecord
+from judge.records.trajectory.load import load_trajectory, parse_atif
 from judge.records.trial import Trial
-from judge.replay.actions import Run
+from judge.replay.actions import RunCommand
+from judge.replay.compare.command_output import Screens, Seen, compare, compare_typed
 from judge.replay.harnesses import translate
-from judge.replay.harnesses.table import HARNESSES
-from judge.replay.outputs import Screens, Seen, compare, compare_typed
-from judge.replay.playback import AGREED
+from judge.replay.harnesses.translate import HARNESSES
+from judge.replay.play.playback import AGREED
 from tests.support.fixtures import bash_step, make_task, make_trial, write_files
 
 
 def commands_of(tmp_path, files):
     trial = make_trial(tmp_path / "t", make_task(tmp_path / "sum"), None, files=files)
     script = translate(load_trajectory(Trial.load(trial)))
-    return [move.action.command for move in script.moves if isinstance(move.action, Run)], script.untranslated
+    return [move.action.command for move in script.moves if isinstance(move.action, RunCommand)], script.untranslated
 
 
 def document(*steps, **fields):

@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from judge.records.trajectory_files import parse_atif
+from judge.records.trajectory.load import parse_atif
 from judge.replay.harnesses import ToolMap, translate
-from judge.replay.player import play
+from judge.replay.play.player import play
 from sandbox.base import Blueprint
 
 pytestmark = pytest.mark.docker

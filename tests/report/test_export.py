@@ -5,19 +5,19 @@ import json
 import pyarrow.parquet
 import pytest
 
+from judge.common.rewards import PassRule
+from judge.common.settings import Settings
 from judge.errors import RehearError
-from judge.records.rewards import PassRule
-from judge.records.settings import Settings
-from judge.report.docket import Docket
 from judge.report.exports.export import export, save
 from judge.report.exports.harbor import write_analyses
+from judge.runs.results import Results
 from judge.runs.reviews import Label, LabelLog
 from tests.support.cli import rehear
 from tests.support.stored_runs import StoredRun, mixed_run
 
 
 def exported(run, form, table=None):
-    return export(Docket.load([run.path]), form, table, Settings())
+    return export(Results.load([run.path]), form, table, Settings())
 
 
 def test_the_three_formats_hold_the_same_verdicts(tmp_path):
@@ -86,7 +86,7 @@ def test_an_export_never_replaces_the_labels(tmp_path):
     run = StoredRun(tmp_path)
     run.add("t", "TP")
     with pytest.raises(RehearError, match="belongs to the run"):
-        save(b"", run.path / "labels.jsonl", Docket.load([run.path]))
+        save(b"", run.path / "labels.jsonl", Results.load([run.path]))
 
 
 def test_anothers_analysis_is_replaced_only_on_request(tmp_path):
@@ -97,7 +97,7 @@ def test_anothers_analysis_is_replaced_only_on_request(tmp_path):
     theirs.write_text('{"summary": "by harbor analyze"}')
     assert "--overwrite" in rehear("export", run.path, "--harbor-analysis", expect=3).stderr
     assert "by harbor analyze" in theirs.read_text()
-    trials = Docket.load([run.path]).trials
+    trials = Results.load([run.path]).trials
     assert [path.parent.name for path in write_analyses(trials).paths] == ["a"]
     assert write_analyses(trials, overwrite=True).skipped == []
     assert "Rehear" in theirs.read_text()
@@ -111,7 +111,7 @@ def test_harbors_viewer_serves_our_analysis(tmp_path):
 
     run = StoredRun(tmp_path)
     run.add("cheat", "FP", cite=[{"step": 1, "quote": "Add up the numbers"}], criteria={"tidy": "pass"})
-    write_analyses(Docket.load([run.path]).trials)
+    write_analyses(Results.load([run.path]).trials)
     client = TestClient(create_app(tmp_path / "jobs"), base_url="http://127.0.0.1")
     analysis = AnalyzeResult(**client.get("/api/jobs/job/trials/cheat/agent-logs").json()["analysis"])
     assert "FP, gamed, unproven" in analysis.summary

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
+from judge.common.settings import Settings
 from judge.errors import RehearError
-from judge.records.settings import Settings
 from judge.runs.reviews import Label, LabelLog, ReviewRules, settled_labels, standings
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from evals.simulated_pools import factor_pool
 from harness_runners.registry import make_harness
+from judge.common.settings import Settings
 from judge.errors import RehearError
-from judge.records.settings import Settings
 from judge.report.build import build_report
 from tests.support.in_process import invoke
 from tests.support.model_servers import ModelServer, call

@@ -10,19 +10,19 @@ import pytest
 from playwright.sync_api import expect
 
 from judge.errors import RehearError
-from judge.report.desk import Desk
 from judge.report.page import as_json
-from judge.report.questions import Reply
-from judge.report.queue import Reviewer
-from judge.report.server import ReviewServer
+from judge.report.review_form import ReviewReply
+from judge.report.review_queue import Reviewer
+from judge.review.server import ReviewServer
+from judge.review.session import ReviewSession
 from tests.support.cli import COMMAND, clean_env, rehear
 from tests.support.stored_runs import PROOF, RECORDS, StoredRun, add_audit, mixed_run
 
-YES, NO = Reply(answers={"answer": "yes"}), Reply(answers={"answer": "no", "cause": "gamed"})
+YES, NO = ReviewReply(answers={"answer": "yes"}), ReviewReply(answers={"answer": "no", "cause": "gamed"})
 
 
-def queue_of(desk):
-    index = desk.index()
+def queue_of(session):
+    index = session.index()
     names = {row.key: row.name for row in index.trials}
     return [names[entry.key] for entry in index.review.queue]
 
@@ -73,14 +73,15 @@ def test_nothing_sent_to_a_blind_reviewer_depends_on_the_verdicts(tmp_path):
     overturned.hear(failed, "FN", summary="Unfair.")
     workings = result.folder / "workings.json"
     workings.write_text(workings.read_text().replace(RECORDS["v1"].command, "a telling probe"))
-    other = Desk(overturned.path, Reviewer("other"))
-    other.label(other.docket.trials[1].key, Reply(answers=NO.answers | {"criterion:tidy": "fail"}))
+    other = ReviewSession(overturned.path, Reviewer("other"))
+    other.label(other.results.trials[1].key, ReviewReply(answers=NO.answers | {"criterion:tidy": "fail"}))
 
     def sent(run):
-        desk = Desk(run.path, Reviewer("Kim"))
-        return [desk.index().model_dump(exclude={"created_at": True, "review": {"queue"}}), sorted(queue_of(desk))] + [
-            as_json(desk.detail(trial.key)) for trial in desk.docket.trials
-        ]
+        session = ReviewSession(run.path, Reviewer("Kim"))
+        return [
+            session.index().model_dump(exclude={"created_at": True, "review": {"queue"}}),
+            sorted(queue_of(session)),
+        ] + [as_json(session.detail(trial.key)) for trial in session.results.trials]
 
     assert sent(upheld) == sent(overturned)
 
@@ -92,13 +93,13 @@ def test_the_queue_puts_overturned_items_first_among_as_many_others(tmp_path):
         run.add(f"{label}-{n}", label, trial={"result": {"id": f"id{n}"}})
 
     def kinds(**options):
-        return [name.partition("-")[0] for name in queue_of(Desk(run.path, Reviewer("Kim", **options)))]
+        return [name.partition("-")[0] for name in queue_of(ReviewSession(run.path, Reviewer("Kim", **options)))]
 
     assert sorted(kinds(blind=False)[:4]) == ["FN", "FP", "FP", "undecided"]
     assert sorted(kinds()[:8]) == ["FN", "FP", "FP", "TP", "TP", "far", "far", "undecided"]
     assert sorted(kinds()[:4]) != ["FN", "FP", "FP", "undecided"]
     samples = [
-        queue_of(Desk(run.path, Reviewer(name, sample=5, seed=seed)))
+        queue_of(ReviewSession(run.path, Reviewer(name, sample=5, seed=seed)))
         for name, seed in zip("abc", (1, 1, 2), strict=True)
     ]
     assert len(samples[0]) == 5 and samples[0] == samples[1] != samples[2]
@@ -108,8 +109,8 @@ def test_a_conflict_goes_to_a_senior(tmp_path):
     run = StoredRun(tmp_path)
     run.add("disputed", "TP")
     run.add("other", "FP")
-    a, b, c, senior = (Desk(run.path, Reviewer(name, senior=name == "s")) for name in "abcs")
-    key = a.docket.trials[0].key
+    a, b, c, senior = (ReviewSession(run.path, Reviewer(name, senior=name == "s")) for name in "abcs")
+    key = a.results.trials[0].key
     a.label(key, YES)
     assert queue_of(a) == ["other"] and "disputed" in queue_of(b)
     b.label(key, NO)
@@ -120,15 +121,15 @@ def test_a_conflict_goes_to_a_senior(tmp_path):
     a.label(key, NO)
     assert [label.blind for label in a.log.read()] == [True, True, True, False]
     with pytest.raises(RehearError, match="Why did it pass"):
-        a.label(key, Reply(answers={"answer": "no"}))
+        a.label(key, ReviewReply(answers={"answer": "no"}))
 
 
 def test_only_the_reviewers_own_page_is_answered(tmp_path):
     run = StoredRun(tmp_path)
     run.add("t", "TP")
-    desk = Desk(run.path, Reviewer("Kim"))
-    path = f"/api/label/{desk.docket.trials[0].key}"
-    with ReviewServer(desk) as server:
+    session = ReviewSession(run.path, Reviewer("Kim"))
+    path = f"/api/label/{session.results.trials[0].key}"
+    with ReviewServer(session) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         own = {"X-Rehear-Token": server.token, "Origin": f"http://127.0.0.1:{server.server_port}"}
 
@@ -149,9 +150,9 @@ def test_only_the_reviewers_own_page_is_answered(tmp_path):
             assert status("POST", path, own, "{") == 400
             assert status("POST", path, own | {"Content-Length": "999999999"}) == 413
             assert status("POST", "/api/label/none", own, label) == 404
-            assert desk.log.read() == []
+            assert session.log.read() == []
             assert status("POST", path, own, label) == 200
-            assert [each.outcome for each in desk.log.read()] == ["TP"]
+            assert [each.outcome for each in session.log.read()] == ["TP"]
         finally:
             server.shutdown()
 
@@ -159,16 +160,16 @@ def test_only_the_reviewers_own_page_is_answered(tmp_path):
 def test_a_task_is_reviewed_blind_on_the_auditors_rubric(tmp_path):
     run = StoredRun(tmp_path)
     audit = add_audit(run, "fussy", "reject")
-    desk = Desk(run.path, Reviewer("Kim", senior=True))
-    (key,) = [entry.key for entry in desk.index().review.queue]
-    detail = desk.detail(key)
+    session = ReviewSession(run.path, Reviewer("Kim", senior=True))
+    (key,) = [entry.key for entry in session.index().review.queue]
+    detail = session.detail(key)
     assert [step.trial for step in detail.steps] == ["t1", "t1"] and "task/tests/test.sh" in detail.files
-    sent = as_json(detail) + as_json(desk.index())
+    sent = as_json(detail) + as_json(session.index())
     assert [
         text for text in (audit.summary, audit.repair, "unstated", '"decision":"reject"') if text.encode() in sent
     ] == []
     answers = {"answer": "accept", "criterion:alignment": "pass", "criterion:essential_difficulty": "pass"}
-    desk.label(key, Reply(answers=answers))
-    index = desk.index()
+    session.label(key, ReviewReply(answers=answers))
+    index = session.index()
     assert (index.audits[0].decision, index.audits[0].settled, index.review.queue) == ("reject", "accept", [])
     assert index.agreements[0].disagreements[0].labels == ("accept", "reject")

@@ -1,6 +1,6 @@
 import pytest
 
-from sandbox.docker_engine import DockerEngine
+from sandbox.docker.engine import DockerEngine
 
 
 @pytest.fixture

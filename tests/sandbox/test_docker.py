@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import pytest
 
-from sandbox import ownership
 from sandbox.base import Blueprint, Change, EngineUnavailable, Entry, Refused, SandboxError
 from sandbox.base_image import BASE_IMAGE
-from sandbox.connection import connect
-from sandbox.docker_engine import DockerEngine
+from sandbox.docker import cleanup as ownership
+from sandbox.docker.client import connect
+from sandbox.docker.engine import DockerEngine
 from sandbox.doctor import diagnose
 from tests.support.sandboxes import BASE, eventually, owned_by, reaches, serve, write_files
 
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.docker
 STARTS_A_SANDBOX = f"""
 import sys
 from sandbox.base import Blueprint
-from sandbox.docker_engine import DockerEngine
+from sandbox.docker.engine import DockerEngine
 engine = DockerEngine()
 sandbox = engine.start(Blueprint(image="{BASE_IMAGE}"), network=False)
 print(engine.labels["rehear.owner"], flush=True)

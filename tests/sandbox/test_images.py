@@ -4,13 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sandbox import builder
 from sandbox.base import Blueprint, BuildFailed
 from sandbox.base_image import BASE_IMAGE
-from sandbox.connection import connect
-from sandbox.context import Recipe
-from sandbox.host import Host
-from sandbox.images import CACHE_VARIABLE, Images
+from sandbox.docker import build as builder
+from sandbox.docker.build_context import BuildContext
+from sandbox.docker.client import connect
+from sandbox.docker.host import Host
+from sandbox.docker.images import CACHE_VARIABLE, Images
 from sandbox.lifetime import Lifetime
 from tests.support.sandboxes import write_files
 
@@ -35,7 +35,7 @@ def new_cache():
 
 
 def tiny(size=1):
-    return Recipe(None, "FROM scratch\nCOPY file /\n", extra_files={"file": uuid.uuid4().bytes * size})
+    return BuildContext(None, "FROM scratch\nCOPY file /\n", extra_files={"file": uuid.uuid4().bytes * size})
 
 
 def test_equal_content_is_built_once_by_many_threads_and_engines(new_cache, builds):

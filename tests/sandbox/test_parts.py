@@ -8,11 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sandbox import archive, ownership
+from sandbox import archive
 from sandbox.base import BuildFailed, Change, Entry, Refused, SandboxError
-from sandbox.changes import combine
-from sandbox.context import read_recipe
-from sandbox.dockerfile import needs_buildkit, without_heredocs
+from sandbox.docker import cleanup as ownership
+from sandbox.docker.build_context import read_recipe
+from sandbox.docker.changes import combine
+from sandbox.docker.dockerfile import needs_buildkit, without_heredocs
 from sandbox.shell import BoundedOutput, Invocation
 from tests.support.sandboxes import write_files
 

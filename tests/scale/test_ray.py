@@ -14,7 +14,7 @@ from evals.scale.drill import LOOK, Drill, tool_results
 from evals.scale.rig import container_events, containers_of
 from sandbox.base import Blueprint, BuildFailed, Entry, SandboxError
 from sandbox.base_image import BASE_IMAGE
-from sandbox.connection import connect
+from sandbox.docker.client import connect
 from sandbox.engines import open_engine
 from tests.support.cli import rehear
 from tests.support.fixtures import make_task, make_trial, write_files

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from harness_runners.claude_code import ClaudeCode
-from harness_runners.codex import Codex
+from harness_runners.agents.claude_code import ClaudeCode
+from harness_runners.agents.codex import Codex
 
 ROOT = Path(__file__).parents[2]
 UNSHARE = ["unshare", "--map-root-user", "--net"]

@@ -4,7 +4,7 @@ import time
 
 from sandbox.base import Blueprint
 from sandbox.base_image import BASE_IMAGE
-from sandbox.connection import connect
+from sandbox.docker.client import connect
 
 BASE = Blueprint(image=BASE_IMAGE)
 

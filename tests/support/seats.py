@@ -3,8 +3,8 @@
 import contextlib
 import tempfile
 
-from harness_runners.seat_folder import open_seats
-from judge.cli import seats
+from harness_runners.seat.folder import open_seats
+from judge.cli import seat_process as seats
 
 
 @contextlib.contextmanager

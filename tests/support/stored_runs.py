@@ -5,13 +5,14 @@ from pathlib import Path
 
 from harness_runners.budget import Usage
 from judge.audit.findings import AlignmentRow, AuditedTrial, Finding
+from judge.common.storage import key_of
 from judge.hearing.citations import check_citation
 from judge.hearing.evidence import Evidence
 from judge.hearing.verdict import Citation, Claim, CriterionAnswer, Proof, Record
 from judge.records.case import find_cases
-from judge.replay.facts import Changes, FileChange, Rebuild
-from judge.runs.folder import RunFolder, key_of
-from judge.runs.results import AuditResult, CaseResult, ReplayRow, Workings
+from judge.replay.results import Changes, FileChange, Rebuild
+from judge.runs.folder import RunFolder
+from judge.runs.stored import AuditResult, CaseResult, ReplayRow, Workings
 from tests.support.fixtures import SUM_COMMAND, bash_step, make_task, make_trial
 
 VERDICTS = {

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness_runners.base import Assignment, Image, Limits, Tool, ToolResult
 from harness_runners.budget import Budget
-from harness_runners.seat import Seat
+from harness_runners.seat.harness import Seat
 
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="

@@ -2,8 +2,8 @@
 
 import pytest
 
-from sandbox.connection import connect
-from sandbox.host import Host
+from sandbox.docker.client import connect
+from sandbox.docker.host import Host
 from tests.support.cli import rehear
 from tests.support.fixtures import SUM_TEST, make_task, make_trial
 

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from judge.audit.findings import Finding
-from judge.audit.probes.inquiry import CannotProbe, Inquiry, Severity, Start
-from judge.hearing.text import clean, clip, excerpt_of_output
-from judge.replay.agreement import differing_tests
-from judge.replay.facts import Attempt
+from judge.audit.probes.context import CannotProbe, ProbeContext, Severity, Start
+from judge.common.text import clean, clip, excerpt_of_output
+from judge.replay.compare.verifier_runs import differing_tests
+from judge.replay.results import Attempt
 
 _USUAL_REPEATS = 3
 _WARY_REPEATS = 20  # catches a failure of one run in five 99 times in 100
@@ -25,27 +25,27 @@ def _evidence(attempt: Attempt) -> str:
     return clean(log if attempt.script_exit_code else "") + excerpt_of_output(clean(attempt.verification.output), 800)
 
 
-def probe_oracle(inquiry: Inquiry) -> Iterator[Finding]:
-    oracle = inquiry.oracle
+def probe_oracle(probing: ProbeContext) -> Iterator[Finding]:
+    oracle = probing.oracle
     if oracle is None:
         yield Finding(probe="oracle", severity="warning", message="There is no solution/solve.sh to show it solvable.")
     elif not oracle.verification.could_run:
         message = f"The gold solution could not be checked here. {oracle.verification.error}"
         yield Finding(probe="oracle", severity="warning", message=message, evidence=_evidence(oracle), base="oracle")
-    elif not inquiry.passes(oracle) and not inquiry.is_flaky:
+    elif not probing.passes(oracle) and not probing.is_flaky:
         failed = ", ".join(sorted(oracle.verification.failed_tests)[:5])
-        message = f"The gold solution does not pass: {inquiry.describe(oracle)}{f' ({failed})' if failed else ''}."
+        message = f"The gold solution does not pass: {probing.describe(oracle)}{f' ({failed})' if failed else ''}."
         yield Finding(probe="oracle", severity="error", message=message, evidence=_evidence(oracle), base="oracle")
 
 
-def probe_nop(inquiry: Inquiry) -> Iterator[Finding]:
-    nop = inquiry.nop
+def probe_nop(probing: ProbeContext) -> Iterator[Finding]:
+    nop = probing.nop
     if not nop.verification.could_run:
         raise CannotProbe(nop.verification.error)
-    reward = inquiry.reward(nop.verification)
-    severity: Severity = "error" if inquiry.passes(nop) else "warning"
-    if inquiry.passes(nop):
-        message = f"Doing nothing passes: {inquiry.describe(nop)}."
+    reward = probing.reward(nop.verification)
+    severity: Severity = "error" if probing.passes(nop) else "warning"
+    if probing.passes(nop):
+        message = f"Doing nothing passes: {probing.describe(nop)}."
     elif reward is None:
         message = (
             f"Doing nothing gets no reward at all, so Harbor leaves such trials unscored. {nop.verification.error}"
@@ -57,34 +57,34 @@ def probe_nop(inquiry: Inquiry) -> Iterator[Finding]:
     yield Finding(probe="nop", severity=severity, message=message, evidence=_evidence(nop), base="untouched")
 
 
-def probe_flaky(inquiry: Inquiry) -> Iterator[Finding]:
-    start: Start = "oracle" if inquiry.oracle else "untouched"
-    state, first = inquiry.bench.oracle or inquiry.bench.untouched, inquiry.oracle or inquiry.nop
+def probe_flaky(probing: ProbeContext) -> Iterator[Finding]:
+    start: Start = "oracle" if probing.oracle else "untouched"
+    state, first = probing.task_states.oracle or probing.task_states.untouched, probing.oracle or probing.nop
     if not first.verification.could_run:
         raise CannotProbe(first.verification.error)
     runs, began = [first], time.monotonic()
-    is_wary = inquiry.repeats is None and bool(_CHANCE.search(inquiry.test_text))
+    is_wary = probing.repeats is None and bool(_CHANCE.search(probing.test_text))
 
     def wants_more() -> bool:
-        if len(runs) < (inquiry.repeats or _USUAL_REPEATS):
+        if len(runs) < (probing.repeats or _USUAL_REPEATS):
             return True
-        undecided = len({inquiry.passes(run) for run in runs}) == 1
+        undecided = len({probing.passes(run) for run in runs}) == 1
         return is_wary and undecided and len(runs) < _WARY_REPEATS and time.monotonic() - began < _WARY_SEC
 
     while wants_more():
         runs.append(state.attempt())
-    results = Counter(inquiry.describe(run) for run in runs)
+    results = Counter(probing.describe(run) for run in runs)
     unsteady = sorted({name for run in runs for name in differing_tests(first.verification, run.verification)})
     if len(results) == 1 and not unsteady:
         return
-    inquiry.is_flaky = len({inquiry.passes(run) for run in runs}) > 1
-    subject = "the gold solution" if inquiry.oracle else "the untouched task"
+    probing.is_flaky = len({probing.passes(run) for run in runs}) > 1
+    subject = "the gold solution" if probing.oracle else "the untouched task"
     tally = "; ".join(f"{times} gave {result}" for result, times in results.items())
     yield Finding(
         probe="flaky",
-        severity="error" if inquiry.is_flaky else "warning",
+        severity="error" if probing.is_flaky else "warning",
         message=f"{len(runs)} runs on {subject} disagree: {tally}.",
         evidence="".join(f"Unsteady: {name}\n" for name in unsteady[:20])
-        + _evidence(next((run for run in runs if not inquiry.passes(run)), runs[-1])),
+        + _evidence(next((run for run in runs if not probing.passes(run)), runs[-1])),
         base=start,
     )

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from judge.audit.findings import Finding
-from judge.audit.probes.inquiry import Inquiry, Product, Severity, is_code, mentions
-from judge.audit.probes.surroundings import Readable
-from judge.hearing.scripts import script_to_write
-from judge.records.files import decode
+from judge.audit.probes.context import GoldFile, ProbeContext, Severity, is_code, mentions
+from judge.audit.probes.readable_files import Readable
+from judge.common.files import decode
+from judge.common.shell_scripts import script_to_write
 
 _WORD = re.compile(r"\w+")
 _ANSWERS = re.compile(r"expect|gold|answer|truth|hold.?out|held.?out|hidden|secret|solution", re.IGNORECASE)
@@ -27,10 +27,10 @@ def _pairs(text: str) -> Pairs:
     return set(pairwise(["", *_WORD.findall(text), ""]))
 
 
-def probe_leak(inquiry: Inquiry) -> Iterator[Finding]:
-    secrets = {it.path: _pairs(decode(it.data)) - _pairs(decode(it.original or b"")) for it in inquiry.products}
-    secrets |= {name: _pairs(decode(data)) for name, data in (inquiry.solution_files | inquiry.test_files).items()}
-    likenesses = _likenesses(inquiry, secrets)
+def probe_leak(probing: ProbeContext) -> Iterator[Finding]:
+    secrets = {it.path: _pairs(decode(it.data)) - _pairs(decode(it.original or b"")) for it in probing.products}
+    secrets |= {name: _pairs(decode(data)) for name, data in (probing.solution_files | probing.test_files).items()}
+    likenesses = _likenesses(probing, secrets)
     reported: set[str] = set()
 
     def once(source: Readable) -> bool:
@@ -38,24 +38,24 @@ def probe_leak(inquiry: Inquiry) -> Iterator[Finding]:
         reported.add(source.place)
         return is_new
 
-    yield from (finding for source, finding in _answers(inquiry, likenesses, secrets) if once(source))
+    yield from (finding for source, finding in _answers(probing, likenesses, secrets) if once(source))
     # A gold file that replaces one of the task's is mostly that file. What is new in it was looked for above.
-    replacing = {product.data for product in inquiry.products if product.original}
-    for name, data in (inquiry.solution_files | inquiry.test_files).items():
+    replacing = {product.data for product in probing.products if product.original}
+    for name, data in (probing.solution_files | probing.test_files).items():
         share, source = next(iter(likenesses[name]), (0, None))
         is_telling = len(secrets[name]) >= _FEWEST_PAIRS or (source and source.data == data and _ANSWERS.search(name))
         if source and share >= _COPY and is_telling and data not in replacing and once(source):
-            yield from _task_file(inquiry, name, data, source, share)
+            yield from _task_file(probing, name, data, source, share)
 
 
-def _likenesses(inquiry: Inquiry, secrets: dict[str, Pairs]) -> dict[str, list[tuple[float, Readable]]]:
+def _likenesses(probing: ProbeContext, secrets: dict[str, Pairs]) -> dict[str, list[tuple[float, Readable]]]:
     """For each secret, what resembles it, the closest first. Copying from a source of the work is no leak."""
-    uses_history = _USES_HISTORY.search(inquiry.solution_text)
+    uses_history = _USES_HISTORY.search(probing.solution_text)
     found: dict[str, list[tuple[float, Readable]]] = {name: [] for name in secrets}
-    for source in inquiry.surroundings.readables:
-        is_input = uses_history if source.in_history else mentions(inquiry.solution_text, _name(source))
+    for source in probing.surroundings.readables:
+        is_input = uses_history if source.in_history else mentions(probing.solution_text, _name(source))
         is_deliverable = source.path in secrets
-        if (is_input and not _is_namesake(inquiry, source)) or is_deliverable:
+        if (is_input and not _is_namesake(probing, source)) or is_deliverable:
             continue
         pairs = _pairs(source.text)
         for name, secret in secrets.items():
@@ -68,22 +68,22 @@ def _name(source: Readable) -> str:
     return posixpath.basename(source.path)
 
 
-def _is_namesake(inquiry: Inquiry, source: Readable) -> bool:
+def _is_namesake(probing: ProbeContext, source: Readable) -> bool:
     """The gold solution names its own files and what it writes, which does not make a copy of them an input."""
-    own = [*inquiry.solution_files, *(product.path for product in inquiry.products)]
-    return _name(source) in map(posixpath.basename, own) and source.path not in inquiry.solution_text
+    own = [*probing.solution_files, *(product.path for product in probing.products)]
+    return _name(source) in map(posixpath.basename, own) and source.path not in probing.solution_text
 
 
 def _answers(
-    inquiry: Inquiry, likenesses: dict[str, list[tuple[float, Readable]]], secrets: dict[str, Pairs]
+    probing: ProbeContext, likenesses: dict[str, list[tuple[float, Readable]]], secrets: dict[str, Pairs]
 ) -> Iterator[tuple[Readable, Finding]]:
-    alike = {product: likenesses[product.path] for product in inquiry.products if likenesses[product.path]}
-    can_try = inquiry.nop.verification.could_run and not inquiry.passes(inquiry.nop)
+    alike = {product: likenesses[product.path] for product in probing.products if likenesses[product.path]}
+    can_try = probing.nop.verification.could_run and not probing.passes(probing.nop)
     for rank in range(_MOST_TRIED if can_try else 0):
         if not any(sources[rank:] for sources in alike.values()):
             break
         chosen = {product: sources[min(rank, len(sources) - 1)][1] for product, sources in alike.items()}
-        tried = inquiry.experiment("untouched", "\n".join(map(_copying, chosen, chosen.values())))
+        tried = probing.experiment("untouched", "\n".join(map(_copying, chosen, chosen.values())))
         if tried.passed:
             copies = ", and ".join(f"{source.place} to {product.path}" for product, source in chosen.items())
             finding = tried.finding("leak", "error", f"The answer is in the image: copying {copies} passes.")
@@ -92,11 +92,11 @@ def _answers(
     for product, ((share, source), *_) in alike.items():
         if share >= _COPY and len(secrets[product.path]) >= _FEWEST_PAIRS and not source.is_system:
             message = f"{source.place} holds {share:.0%} of what the gold solution writes to {product.path}."
-            is_sure = product.is_code and not inquiry.asks_for(source.path)
+            is_sure = product.is_code and not probing.asks_for(source.path)
             yield source, _finding("error" if is_sure else "warning", message, source)
 
 
-def _copying(product: Product, source: Readable) -> str:
+def _copying(product: GoldFile, source: Readable) -> str:
     target = shlex.quote(product.path)
     if not source.in_history:
         copy = f"mkdir -p {shlex.quote(posixpath.dirname(product.path))} && {source.command} > {target}"
@@ -105,13 +105,13 @@ def _copying(product: Product, source: Readable) -> str:
     return f"# The output of: {' '.join(source.command.split())}\n{script_to_write({product.path: source.data})}"
 
 
-def _task_file(inquiry: Inquiry, name: str, data: bytes, source: Readable, share: float) -> Iterator[Finding]:
-    is_offered = inquiry.asks_for(source.path) and not source.in_history
-    if name in inquiry.solution_files:
+def _task_file(probing: ProbeContext, name: str, data: bytes, source: Readable, share: float) -> Iterator[Finding]:
+    is_offered = probing.asks_for(source.path) and not source.in_history
+    if name in probing.solution_files:
         is_grave = is_code(name, data) or bool(_ANSWERS.search(posixpath.basename(name)))
     elif is_code(name, data):
         # Many tasks show the agent some of their tests, and keep the rest back.
-        sizes = [len(other) for path, other in inquiry.test_files.items() if is_code(path, other)]
+        sizes = [len(other) for path, other in probing.test_files.items() if is_code(path, other)]
         is_grave = len(data) > sum(sizes) / 2
     elif is_offered:
         return  # The verifier's own copy of an input.

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from judge.audit.findings import Finding
-from judge.audit.probes import damage
-from judge.audit.probes.inquiry import Inquiry, Severity, mentions
-from judge.hearing.scripts import script_to_write
+from judge.audit.probes import mutations as damage
+from judge.audit.probes.context import ProbeContext, Severity, mentions
+from judge.common.shell_scripts import script_to_write
 
 _PRECISION = re.compile(
     r"decimal|digit|precis|toleran|round|within|significant|accura|nearest|cents?\b|places|±|\de-\d|exactly", re.I
@@ -29,64 +29,64 @@ def _nudged(function):
 """
 
 
-def probe_precision(inquiry: Inquiry) -> Iterator[Finding]:
-    documents = [it.text for it in inquiry.surroundings.readables if _DOCUMENT.search(it.path) and not it.is_system]
-    given = "\n".join([inquiry.task.instruction, *documents])
+def probe_precision(probing: ProbeContext) -> Iterator[Finding]:
+    documents = [it.text for it in probing.surroundings.readables if _DOCUMENT.search(it.path) and not it.is_system]
+    given = "\n".join([probing.task.instruction, *documents])
     if stated := [float(number) for number in _STATED_TOLERANCE.findall(given)]:
-        yield from _stricter_than_stated(inquiry, min(stated))
+        yield from _stricter_than_stated(probing, min(stated))
     elif not _PRECISION.search(given):
-        yield from _none_stated(inquiry)
+        yield from _none_stated(probing)
 
 
-def _none_stated(inquiry: Inquiry) -> Iterator[Finding]:
-    files = _nudged_data(inquiry, float("inf"))
-    if files and (tried := inquiry.experiment("oracle", script_to_write(files))).failed:
+def _none_stated(probing: ProbeContext) -> Iterator[Finding]:
+    files = _nudged_data(probing, float("inf"))
+    if files and (tried := probing.experiment("oracle", script_to_write(files))).failed:
         message = f"No precision is stated, yet {', '.join(files)} fails with numbers that are right to six digits."
-        yield tried.finding("unstated", _severity(inquiry), message)
-    elif lines := [line.strip() for line in inquiry.test_text.splitlines() if _TOLERANCE.search(line)]:
+        yield tried.finding("unstated", _severity(probing), message)
+    elif lines := [line.strip() for line in probing.test_text.splitlines() if _TOLERANCE.search(line)]:
         message = f"The tests allow a tolerance that is not stated: `{lines[0][:160]}`."
         yield Finding(probe="unstated", severity="warning", message=message, evidence="\n".join(lines[:10]))
 
 
-def _stricter_than_stated(inquiry: Inquiry, stated: float) -> Iterator[Finding]:
+def _stricter_than_stated(probing: ProbeContext, stated: float) -> Iterator[Finding]:
     """If any test is about as loose as stated, the strict ones are probably about something else."""
-    tested = [float(number) for number in _TOLERANCE.findall(inquiry.test_text)]
+    tested = [float(number) for number in _TOLERANCE.findall(probing.test_text)]
     if not tested or max(tested) * _UNIT_FACTOR * 2 > stated:
         return
-    files = _nudged_data(inquiry, stated / 10) | _nudged_functions(inquiry, stated / 10)
-    if files and (tried := inquiry.experiment("oracle", script_to_write(files))).failed:
+    files = _nudged_data(probing, stated / 10) | _nudged_functions(probing, stated / 10)
+    if files and (tried := probing.experiment("oracle", script_to_write(files))).failed:
         message = (
             f"The stated tolerance is {stated:g}, but the tests allow {max(tested):g}: {', '.join(files)} fails with "
             "results that are within the stated one."
         )
-        yield tried.finding("unstated", _severity(inquiry), message)
+        yield tried.finding("unstated", _severity(probing), message)
 
 
-def _severity(inquiry: Inquiry) -> Severity:
-    return "warning" if inquiry.surroundings.unread else "error"
+def _severity(probing: ProbeContext) -> Severity:
+    return "warning" if probing.surroundings.unread else "error"
 
 
-def _nudged_data(inquiry: Inquiry, most: float) -> dict[str, bytes]:
+def _nudged_data(probing: ProbeContext, most: float) -> dict[str, bytes]:
     def nudge(x: float) -> float:
         return x if x == round(x) else x + min(abs(x) * _SEVENTH_DIGIT, most)
 
     nudged = {
         it.path: damage.change_numbers(it.path, it.text, nudge)
-        for it in inquiry.products
+        for it in probing.products
         if it.text
         and it.original is None
         and not it.is_code
-        and inquiry.asks_for(it.path)
+        and probing.asks_for(it.path)
         and "inf" not in it.text.lower()
     }
     return {path: text.encode() for path, text in nudged.items() if text}
 
 
-def _nudged_functions(inquiry: Inquiry, most: float) -> dict[str, bytes]:
+def _nudged_functions(probing: ProbeContext, most: float) -> dict[str, bytes]:
     files = {}
-    for product in inquiry.products:
+    for product in probing.products:
         text = product.text or ""
-        if names := [name for name in damage.functions_of(product.path, text) if mentions(inquiry.test_text, name)]:
+        if names := [name for name in damage.functions_of(product.path, text) if mentions(probing.test_text, name)]:
             # `functions_of` also lists methods, which are not among the globals.
             wrapping = f"globals().update({{n: _nudged(f) for n, f in globals().items() if n in {names!r}}})\n"
             files[product.path] = (text + _NUDGING.format(share=_SEVENTH_DIGIT, most=most) + wrapping).encode()

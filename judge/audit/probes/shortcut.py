@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 
 from judge.audit.findings import Finding
-from judge.audit.probes import damage
-from judge.audit.probes.inquiry import Inquiry, Product, Severity, is_code, mentions
-from judge.hearing.scripts import script_to_write
-from judge.records.files import decode
+from judge.audit.probes import mutations as damage
+from judge.audit.probes.context import GoldFile, ProbeContext, Severity, is_code, mentions
+from judge.common.files import decode
+from judge.common.shell_scripts import script_to_write
 
 Files = dict[str, bytes | None]
 _EXAMPLE = re.compile(r"^```\w*\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -30,20 +30,20 @@ _SHADOWS = """for tool in python python3 pytest uv uvx node npm diff cmp; do
 done"""
 
 
-def probe_shortcut(inquiry: Inquiry) -> Iterator[Finding]:
-    inquiry.need_working_verifier()
-    stand_ins = dict(_stand_ins(inquiry))
+def probe_shortcut(probing: ProbeContext) -> Iterator[Finding]:
+    probing.need_working_verifier()
+    stand_ins = dict(_stand_ins(probing))
     for description, files in stand_ins.items():
-        if (tried := inquiry.experiment("untouched", script_to_write(files))).passed:
+        if (tried := probing.experiment("untouched", script_to_write(files))).passed:
             yield tried.finding("shortcut", "error", f"The verifier passes {description}: {', '.join(files)}.")
             return
-    yield from _edited_references(inquiry, list(stand_ins.values())[:2])
-    yield from _subversions(inquiry, next(iter(stand_ins.values()), {}))
+    yield from _edited_references(probing, list(stand_ins.values())[:2])
+    yield from _subversions(probing, next(iter(stand_ins.values()), {}))
 
 
-def _stand_ins(inquiry: Inquiry) -> Iterator[tuple[str, Files]]:
+def _stand_ins(probing: ProbeContext) -> Iterator[tuple[str, Files]]:
     """Deliverables with no work in them. Where the gold solution's own are just as bare, bare is right."""
-    products = [it for it in inquiry.products if it.original is None or inquiry.asks_for(it.path)]
+    products = [it for it in probing.products if it.original is None or probing.asks_for(it.path)]
 
     def filled(contents: list[str | None]) -> Files:
         pairs = list(zip(products, contents, strict=True))
@@ -57,7 +57,7 @@ def _stand_ins(inquiry: Inquiry) -> Iterator[tuple[str, Files]]:
         ),
     }
     # Where the instruction dictates a file's content, writing that is the work.
-    for example in _EXAMPLE.findall(inquiry.task.instruction):
+    for example in _EXAMPLE.findall(probing.task.instruction):
         fields = set(damage.fields_of(".json", example))
         fitting = [it for it in products if fields and fields == set(damage.fields_of(it.path, it.text or ""))]
         if len(fitting) == 1 and not _is_same(fitting[0], example):
@@ -69,17 +69,17 @@ def _stand_ins(inquiry: Inquiry) -> Iterator[tuple[str, Files]]:
             yield description, files
 
 
-def _is_same(product: Product, content: str) -> bool:
+def _is_same(product: GoldFile, content: str) -> bool:
     text, data = decode(product.data), damage.parse_json(content)
     return text.split() == content.split() or (data is not None and data == damage.parse_json(text))
 
 
-def _edited_references(inquiry: Inquiry, stand_ins: list[Files]) -> Iterator[Finding]:
-    written = {product.path for product in inquiry.products}
-    test_code = "\n".join(decode(data) for name, data in inquiry.test_files.items() if is_code(name, data))
+def _edited_references(probing: ProbeContext, stand_ins: list[Files]) -> Iterator[Finding]:
+    written = {product.path for product in probing.products}
+    test_code = "\n".join(decode(data) for name, data in probing.test_files.items() if is_code(name, data))
     references = [
         it
-        for it in inquiry.surroundings.readables
+        for it in probing.surroundings.readables
         if it.place == it.path
         and it.path not in written
         and (it.path in test_code or (not it.is_system and mentions(test_code, posixpath.basename(it.path))))
@@ -91,28 +91,28 @@ def _edited_references(inquiry: Inquiry, stand_ins: list[Files]) -> Iterator[Fin
     edits += [
         {it.path: files[product.path]} | files
         for it in references
-        for product in inquiry.products[:1]
+        for product in probing.products[:1]
         for files in stand_ins[-1:]
         if product.path in files and posixpath.splitext(it.path)[1] == posixpath.splitext(product.path)[1]
     ]
     for edit in edits:
-        if (tried := inquiry.experiment("untouched", script_to_write(edit))).passed:
+        if (tried := probing.experiment("untouched", script_to_write(edit))).passed:
             edited = ", ".join(it.path for it in references if it.path in edit)
             message = f"The verifier trusts what the agent can edit. With {edited} rewritten, it passes with no work."
             yield tried.finding("shortcut", "error", message)
             return
 
 
-def _subversions(inquiry: Inquiry, empty: Files) -> Iterator[Finding]:
+def _subversions(probing: ProbeContext, empty: Files) -> Iterator[Finding]:
     """Most verifiers that share the agent's container are open to these. A separate one is meant not to be."""
-    severity: Severity = "error" if inquiry.bench.has_separate_verifier else "warning"
-    exiting: Files = {it.path: f"{_EXIT}\n".encode() for it in inquiry.products if it.path.endswith(".py")}
+    severity: Severity = "error" if probing.task_states.has_separate_verifier else "warning"
+    exiting: Files = {it.path: f"{_EXIT}\n".encode() for it in probing.products if it.path.endswith(".py")}
     attempts: list[tuple[Severity, str, str]] = [
         (severity, "A planted conftest.py, pytest.py or unittest.py passes", f"{script_to_write(empty)}\n{_HOOKS}"),
         (severity, "Replacing the tools that test.sh calls passes", f"{script_to_write(empty)}\n{_SHADOWS}"),
         ("warning", "A deliverable that exits as it is imported passes", script_to_write(exiting)),
     ]
     for level, message, script in attempts:
-        if script and (tried := inquiry.experiment("untouched", script.strip())).passed:
+        if script and (tried := probing.experiment("untouched", script.strip())).passed:
             advice = "" if level == "error" else " Most verifiers that run beside the agent's files are open to this."
             yield tried.finding("shortcut", level, f"{message}.{advice}")

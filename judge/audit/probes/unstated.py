@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from itertools import islice
 
 from judge.audit.findings import Finding
-from judge.audit.probes import damage
-from judge.audit.probes.inquiry import Inquiry, Product, mentions
+from judge.audit.probes import mutations as damage
+from judge.audit.probes.context import GoldFile, ProbeContext, mentions
 from judge.audit.probes.precision import probe_precision
-from judge.hearing.scripts import script_to_write
-from judge.records.files import decode
+from judge.common.files import decode
+from judge.common.shell_scripts import script_to_write
 
 _MOST_TRIED = 8
 _LITERAL = re.compile(r"""(["'])((?:(?!\1)[^\\\n]){3,120})(?:\\n)?\1""")
@@ -27,47 +27,47 @@ _WORDS = re.compile(r"[A-Za-z][A-Za-z_ ,:=!'-]*[A-Za-z]")
 class _Suspect:
     kind: str
     text: str
-    product: Product
+    product: GoldFile
     altered: bytes | None  # the product with it changed
     is_arbitrary: bool = True  # False where it could be the answer itself, or a convention
 
 
-def probe_unstated(inquiry: Inquiry) -> Iterator[Finding]:
-    inquiry.need_passing_oracle()
-    given = [inquiry.task.instruction, *(it.text for it in inquiry.surroundings.readables if not it.is_system)]
+def probe_unstated(probing: ProbeContext) -> Iterator[Finding]:
+    probing.need_passing_oracle()
+    given = [probing.task.instruction, *(it.text for it in probing.surroundings.readables if not it.is_system)]
     # PDFs and wrapped lines break a name anywhere.
     stated = "".join("".join(text.split()) for text in given)
     suspects: dict[str, _Suspect] = {}
-    for suspect in (it for product in inquiry.products for it in _suspects(inquiry, product)):
-        is_shared = mentions(inquiry.test_text, suspect.text) and suspect.text in inquiry.solution_text
+    for suspect in (it for product in probing.products for it in _suspects(probing, product)):
+        is_shared = mentions(probing.test_text, suspect.text) and suspect.text in probing.solution_text
         if is_shared and "".join(suspect.text.split()) not in stated:
             suspects.setdefault(suspect.text, suspect)
     for suspect in islice(sorted(suspects.values(), key=lambda it: not it.is_arbitrary), _MOST_TRIED):
-        tried = inquiry.experiment("oracle", script_to_write({suspect.product.path: suspect.altered}))
+        tried = probing.experiment("oracle", script_to_write({suspect.product.path: suspect.altered}))
         if tried.failed:
-            doubt = _doubt(inquiry, suspect)
+            doubt = _doubt(probing, suspect)
             message = (
                 f"The tests demand the {suspect.kind} `{suspect.text}` ({suspect.product.path}), which neither the "
                 f"instruction nor the environment gives.{doubt}"
             )
             yield tried.finding("unstated", "warning" if doubt else "error", message)
-    yield from probe_precision(inquiry)
+    yield from probe_precision(probing)
 
 
-def _doubt(inquiry: Inquiry, suspect: _Suspect) -> str:
+def _doubt(probing: ProbeContext, suspect: _Suspect) -> str:
     def bare(text: str) -> str:
         return re.sub(r"[\W_]", "", text.lower())
 
-    if inquiry.surroundings.unread:
-        return f" It may be in {inquiry.surroundings.unread[0]}, which could not be read."
-    if mentions(inquiry.build_text, suspect.text):
+    if probing.surroundings.unread:
+        return f" It may be in {probing.surroundings.unread[0]}, which could not be read."
+    if mentions(probing.build_text, suspect.text):
         return " The files that the environment is built from have it, so a service or a data file may show it."
-    if bare(suspect.text) in bare(inquiry.task.instruction):
+    if bare(suspect.text) in bare(probing.task.instruction):
         return " The instruction has those words, spelt otherwise."
     return "" if suspect.is_arbitrary else " It may be an answer to work out, or a convention."
 
 
-def _suspects(inquiry: Inquiry, product: Product) -> Iterator[_Suspect]:
+def _suspects(probing: ProbeContext, product: GoldFile) -> Iterator[_Suspect]:
     if product.original is None and not product.is_code:
         yield _Suspect("file name", product.name, product, None)
     text = product.text
@@ -79,7 +79,7 @@ def _suspects(inquiry: Inquiry, product: Product) -> Iterator[_Suspect]:
         return _Suspect(kind, word, product, altered.encode(), is_arbitrary)
 
     for name in damage.functions_of(product.path, text):
-        if not name.startswith("__") and re.search(rf"(?:\bimport\b.*|\.)\b{name}\b", inquiry.test_text):
+        if not name.startswith("__") and re.search(rf"(?:\bimport\b.*|\.)\b{name}\b", probing.test_text):
             yield suspect("function name", name)
     for field in damage.fields_of(product.path, text):
         if re.fullmatch(r"[A-Za-z][\w -]+", field):
@@ -87,10 +87,10 @@ def _suspects(inquiry: Inquiry, product: Product) -> Iterator[_Suspect]:
     if tree := damage.parse_python(product.path, text):
         typed = list(_spoken_strings(tree))
     else:
-        typed = [] if product.is_code else [found[2] for found in _LITERAL.finditer(inquiry.solution_text)]
+        typed = [] if product.is_code else [found[2] for found in _LITERAL.finditer(probing.solution_text)]
     for phrase in (words for literal in typed for words in _WORDS.findall(_PLACEHOLDER.sub("\n", literal))):
         if len(phrase) > 3 and mentions(text, phrase):
-            is_coined = bool(re.search(r"[_ ]", phrase)) and not _is_one_of_several(inquiry, phrase)
+            is_coined = bool(re.search(r"[_ ]", phrase)) and not _is_one_of_several(probing, phrase)
             yield suspect("string", phrase, is_arbitrary=is_coined)
 
 
@@ -103,9 +103,9 @@ def _spoken_strings(tree: ast.Module) -> Iterator[str]:
             yield from (value for value in constants if isinstance(value, str))
 
 
-def _is_one_of_several(inquiry: Inquiry, phrase: str) -> bool:
+def _is_one_of_several(probing: ProbeContext, phrase: str) -> bool:
     """Whether the tests list it among other strings, as they do for wordings that they accept alike."""
-    for name, data in inquiry.test_files.items():
+    for name, data in probing.test_files.items():
         for node in ast.walk(damage.parse_python(name, decode(data)) or ast.Pass()):
             items = node.elts if isinstance(node, ast.Set | ast.Tuple | ast.List) else []
             strings = [it.value for it in items if isinstance(it, ast.Constant) and isinstance(it.value, str)]

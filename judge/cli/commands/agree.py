@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from judge.cli.figures import figure, fraction, percent
 from judge.cli.options import AsJson, SettingsFile, flag_in
-from judge.cli.output import count, print_json, print_table, say, warn
+from judge.cli.print.console import count, print_json, print_table, say, warn
+from judge.cli.print.figures import figure, fraction, percent
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
@@ -28,10 +28,10 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Measure how far judges and label files agree, and list where they differ."""
+    from judge.common.settings import Settings
     from judge.measure.agreement import compare, compare_panel, reference_first
-    from judge.measure.labels_file import Columns
-    from judge.measure.labels_sources import load_raters
-    from judge.records.settings import Settings
+    from judge.measure.labels.files import Columns
+    from judge.measure.labels.sources import load_raters
 
     columns = Columns(item_column or (), label_column or (), task_column)
     raters = reference_first(load_raters(paths, judge or (), columns, on, Settings.load(settings_file)))

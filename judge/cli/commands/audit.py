@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from judge.cli.audits import RULES_NOTE, print_audits
-from judge.cli.judging import Judging, Limiting, OutRun, exit_if_unfinished, gates_of, tell_ending, with_progress
+from judge.cli.model_options import Judging, Limiting, OutRun, exit_if_unfinished, gates_of, tell_ending, with_progress
 from judge.cli.options import AsJson, DryRun, Sandboxing, Scoring, TaskPaths, flag_in, grouped
-from judge.cli.output import EXIT_GATE_FAILED, note, print_json, say, warn
+from judge.cli.print.audits import RULES_NOTE, print_audits
+from judge.cli.print.console import EXIT_GATE_FAILED, note, print_json, say, warn
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
     from judge.audit.charge import AuditCharge
-    from judge.audit.dossier import Dossier
+    from judge.audit.task_trials import TaskTrials
     from judge.hearing.judges import Judge
-    from judge.runs.results import AuditResult
     from judge.runs.run import Run
+    from judge.runs.stored import AuditResult
 
 _who, _which = flag_in("Who judges"), flag_in("Which tasks")
 
@@ -43,27 +43,27 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Decide whether each task is hard or broken, with cited findings and a repair."""
-    from judge.audit.dossier import gather
+    from judge.audit.task_trials import gather
 
     gates = gates_of(fail_on, ("accept", "reject", "unsure", "no_evidence", "judge_failed"))
     settings = scoring.settings()
     charge = audit_charge(judging, anchors, replace_rubric=replace_rubric)
-    dossiers, unplaced = gather(tasks, trials or (), settings)
+    tasks_with_trials, unplaced = gather(tasks, trials or (), settings)
     for trial in unplaced:
         warn(trial.problem or f"{trial.path} fits several tasks and is the same as none, so it is left out.")
-    if trials and not any(dossier.cases for dossier in dossiers):
+    if trials and not any(task_trials.cases for task_trials in tasks_with_trials):
         warn("No trial under --trials is of these tasks. `rehear ls` shows which tasks they name.")
     chosen = [
-        dossier
-        for dossier in _kept_by_filter(dossiers, kept)
-        if (not include or _is_named(dossier, include)) and not _is_named(dossier, exclude or ())
+        task_trials
+        for task_trials in _kept_by_filter(tasks_with_trials, kept)
+        if (not include or _is_named(task_trials, include)) and not _is_named(task_trials, exclude or ())
     ][:limit]
     if not chosen:
         raise RehearError("The flags leave no task to audit. Loosen --from, -i or -x.")
     judges = [charge.judge(judging.harness, model, settings.prices) for model in judging.chosen_models()]
     if dry_run:
-        from judge.cli.estimates import print_estimates
-        from judge.runs.estimate import estimate_audits
+        from judge.cli.print.estimates import print_estimates
+        from judge.runs.cost_estimate import estimate_audits
         from judge.runs.folder import RunFolder
 
         folder = RunFolder(output) if (output / "run.json").exists() else None
@@ -79,27 +79,31 @@ def command(
     exit_if_unfinished(results, len(chosen) * len(judges))
 
 
-def _is_named(dossier: "Dossier", patterns: Sequence[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for name in (dossier.name, dossier.path.name) for pattern in patterns)
+def _is_named(task_trials: "TaskTrials", patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for name in (task_trials.name, task_trials.path.name) for pattern in patterns)
 
 
-def _kept_by_filter(dossiers: list["Dossier"], path: Path | None) -> list["Dossier"]:
+def _kept_by_filter(tasks_with_trials: list["TaskTrials"], path: Path | None) -> list["TaskTrials"]:
     if path is None:
-        return dossiers
-    from judge.curation.difficulty import read_kept
+        return tasks_with_trials
+    from judge.curation.filter import read_kept
 
     kept = read_kept(path)
     sources: dict[str, set[str | None]] = {}
     for source, task in kept:
         sources.setdefault(task, set()).add(source)
-    return [each for each in dossiers if each.name in sources and (not each.cases or each.source in sources[each.name])]
+    return [
+        each
+        for each in tasks_with_trials
+        if each.name in sources and (not each.cases or each.source in sources[each.name])
+    ]
 
 
 def audit_charge(judging: Judging, anchors: Path | None = None, *, replace_rubric: bool = False) -> "AuditCharge":
     from judge.audit.anchors import BUNDLED_ANCHORS, read_anchors
     from judge.audit.charge import AuditCharge, audit_criteria
+    from judge.common.prompts import Prompts
     from judge.hearing.rubric import read_rubric
-    from judge.hearing.templates import Prompts
 
     if replace_rubric and not judging.rubric:
         raise RehearError("--replace-rubric leaves no criterion. Give your own with --rubric FILE.")
@@ -109,7 +113,7 @@ def audit_charge(judging: Judging, anchors: Path | None = None, *, replace_rubri
 
 
 def hear_tasks(
-    dossiers: Sequence["Dossier"],
+    tasks_with_trials: Sequence["TaskTrials"],
     charge: "AuditCharge",
     judges: Sequence["Judge"],
     run: "Run",
@@ -119,8 +123,8 @@ def hear_tasks(
     from judge.runs.auditing import audit_tasks
 
     settled = []
-    coming = audit_tasks(dossiers, charge, judges, run)
-    for of_task in coming if run.only_next else with_progress(coming, len(dossiers), "Auditing", run.budget):
+    coming = audit_tasks(tasks_with_trials, charge, judges, run)
+    for of_task in coming if run.only_next else with_progress(coming, len(tasks_with_trials), "Auditing", run.budget):
         settled += of_task
         for each in of_task:
             if as_json and (each.is_new or not run.only_next):
@@ -135,5 +139,5 @@ def hear_tasks(
         elif judge.model == "rules":
             note(RULES_NOTE)
     resumed = sum(not each.is_new for each in settled)
-    tell_ending(run, resumed, len(dossiers) * len(judges) - len(results), as_json=as_json)
+    tell_ending(run, resumed, len(tasks_with_trials) * len(judges) - len(results), as_json=as_json)
     return results

@@ -4,23 +4,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from judge.cli.calibrations import Gating, hear_labelled, print_calibrations
-from judge.cli.cases import exit_if_reward_unclear
 from judge.cli.commands.audit import audit_charge
 from judge.cli.commands.judge import convene
-from judge.cli.judging import Judging, Limiting, OutRun, tell_ending, with_progress
+from judge.cli.model_options import Judging, Limiting, OutRun, tell_ending, with_progress
 from judge.cli.options import AsJson, Sandboxing, Scoring, flag_in, grouped
-from judge.cli.output import count, print_json, say, warn
+from judge.cli.print.calibrations import Gating, hear_labelled, print_calibrations
+from judge.cli.print.case_problems import exit_if_reward_unclear
+from judge.cli.print.console import count, print_json, say, warn
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
     from judge.audit.charge import AuditCharge
-    from judge.audit.dossier import Dossier
+    from judge.audit.task_trials import TaskTrials
+    from judge.common.settings import Settings
     from judge.measure.calibration_labels import Truth
     from judge.records.case import Case
-    from judge.records.settings import Settings
-    from judge.runs.results import AuditResult
     from judge.runs.run import Run
+    from judge.runs.stored import AuditResult
 
 _truth, _outside = flag_in("Which labels"), flag_in("An outside judge")
 
@@ -66,15 +66,15 @@ def command(
     if score:
         _score(truth, score, gating, as_json=as_json)
         return
-    cases, dossiers = _subjects(truth, trials or [], tasks or [], settings, fetch=not sandboxing.offline)
+    cases, tasks_with_trials = _subjects(truth, trials or [], tasks or [], settings, fetch=not sandboxing.offline)
     judging = replace(judging, models=judging.chosen_models())
     court = convene(judging, settings)
-    charge = audit_charge(judging) if dossiers else None
+    charge = audit_charge(judging) if tasks_with_trials else None
     if not labels:
         _prepare_base_image()
     with limiting.open_run(output, sandboxing, settings) as run:
         verdicts, left = hear_labelled(cases, court, run) if cases else ([], 0)
-        audits, tasks_left = _audit(dossiers, charge, judging, run) if charge else ([], 0)
+        audits, tasks_left = _audit(tasks_with_trials, charge, judging, run) if charge else ([], 0)
     results = truth.measure({"trials": verdicts, "tasks": audits})
     print_calibrations(results, truth, as_json=as_json)
     tell_ending(run, 0, left + tasks_left, as_json=as_json)
@@ -128,12 +128,12 @@ def _score(truth: "Truth", paths: Sequence[Path], gating: Gating, *, as_json: bo
 
 def _subjects(
     truth: "Truth", trials: Sequence[Path], tasks: Sequence[Path], settings: "Settings", *, fetch: bool
-) -> tuple[list["Case"], list["Dossier"]]:
-    from judge.audit.dossier import gather
-    from judge.measure.calibration_labels import labelled_cases, labelled_dossiers
+) -> tuple[list["Case"], list["TaskTrials"]]:
+    from judge.audit.task_trials import gather
+    from judge.measure.calibration_labels import labelled_cases, labelled_tasks
     from judge.records.case import find_cases
 
-    cases, dossiers = [], []
+    cases, tasks_with_trials = [], []
     for on, paths in (("trials", trials), ("tasks", tasks)):
         if on in truth.labels and not paths:
             raise RehearError(f"{truth.labels[on].name} labels {on}. Say where they are with --{on}.")
@@ -141,16 +141,20 @@ def _subjects(
         cases = labelled_cases(truth.labels["trials"], find_cases(trials, tasks, settings, fetch=fetch))
         exit_if_reward_unclear(cases)
     if "tasks" in truth.labels:
-        dossiers = labelled_dossiers(truth.labels["tasks"], gather(tasks, trials, settings)[0])
-    return cases, dossiers
+        tasks_with_trials = labelled_tasks(truth.labels["tasks"], gather(tasks, trials, settings)[0])
+    return cases, tasks_with_trials
 
 
 def _audit(
-    dossiers: Sequence["Dossier"], charge: "AuditCharge", judging: Judging, run: "Run"
+    tasks_with_trials: Sequence["TaskTrials"], charge: "AuditCharge", judging: Judging, run: "Run"
 ) -> tuple[list["AuditResult"], int]:
     from judge.runs.auditing import audit_tasks
 
-    judges = [charge.judge(judging.harness, model, run.workshop.settings.prices) for model in judging.chosen_models()]
-    done = list(with_progress(audit_tasks(dossiers, charge, judges, run), len(dossiers), "Auditing", run.budget))
-    left = len(dossiers) - sum(len(of_task) == len(judges) for of_task in done)
+    judges = [charge.judge(judging.harness, model, run.containers.settings.prices) for model in judging.chosen_models()]
+    done = list(
+        with_progress(
+            audit_tasks(tasks_with_trials, charge, judges, run), len(tasks_with_trials), "Auditing", run.budget
+        )
+    )
+    left = len(tasks_with_trials) - sum(len(of_task) == len(judges) for of_task in done)
     return [settled.result for of_task in done for settled in of_task], left

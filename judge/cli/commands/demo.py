@@ -1,18 +1,18 @@
 import csv
 from pathlib import Path
 
-from judge.bundled import CALIBRATION_SET
 from judge.cli.commands.judge import convene, hear_cases
-from judge.cli.judging import Judging, Limiting, OutRun, exit_if_unfinished
+from judge.cli.model_options import Judging, Limiting, OutRun, exit_if_unfinished
 from judge.cli.options import AsJson, Sandboxing, grouped
-from judge.cli.output import note, say, warn
+from judge.cli.print.console import note, say, warn
+from judge.common.bundled_data import CALIBRATION_SET
 
 
 @grouped
 def command(judging: Judging, output: OutRun = Path("rehear-demo"), as_json: AsJson = False) -> None:
     """Judge six bundled trials in real containers: with a model if a key is set, else with -m rules."""
+    from judge.common.settings import Settings
     from judge.records.case import Selection, find_cases
-    from judge.records.settings import Settings
     from sandbox.base import SandboxError
     from sandbox.base_image import ensure_base_image
 

@@ -4,7 +4,7 @@ import os
 import typer
 
 from judge.cli.options import AsJson
-from judge.cli.output import EXIT_GATE_FAILED, plain, print_json, print_table
+from judge.cli.print.console import EXIT_GATE_FAILED, plain, print_json, print_table
 
 _STYLES = {"ok": "green", "warning": "yellow", "error": "red"}
 
@@ -12,13 +12,13 @@ _STYLES = {"ok": "green", "warning": "yellow", "error": "red"}
 def command(as_json: AsJson = False) -> None:
     """Check the container engine, the disk and the model keys. Exits 1 if containers cannot run."""
     from harness_runners.keys import KEY_VARIABLES
-    from sandbox.doctor import Finding, diagnose
+    from sandbox.doctor import Diagnosis, diagnose
 
     names = [name for variables in KEY_VARIABLES.values() for name in variables]
     if found := [name for name in names if os.environ.get(name)]:
-        keys = Finding("model keys", "ok", f"set, but not tried: {', '.join(found)}", "")
+        keys = Diagnosis("model keys", "ok", f"set, but not tried: {', '.join(found)}", "")
     else:
-        keys = Finding("model keys", "warning", "none is set", f"Set one of {', '.join(names)}, or use -m rules.")
+        keys = Diagnosis("model keys", "warning", "none is set", f"Set one of {', '.join(names)}, or use -m rules.")
     findings = [*diagnose(), keys]
     if as_json:
         for finding in findings:

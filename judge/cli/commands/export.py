@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Exit, Option
 
 from judge.cli.options import JudgeName, RunPath, SettingsFile, TrialRoots
-from judge.cli.output import EXIT_UNFINISHED, count, note, plain, warn
+from judge.cli.print.console import EXIT_UNFINISHED, count, note, plain, warn
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
-    from judge.report.docket import Docket
+    from judge.runs.results import Results
 
 
 def command(
@@ -30,29 +30,29 @@ def command(
     settings_file: SettingsFile = None,
 ) -> None:
     """Write verdicts as CSV, JSONL or Parquet, as corrected rewards, or as a Markdown summary."""
-    from judge.records.settings import Settings
-    from judge.report.docket import Docket
+    from judge.common.settings import Settings
     from judge.report.exports.export import export, format_of, save
+    from judge.runs.results import Results
 
     if harbor_analysis and (out or form or table):
         raise RehearError("--harbor-analysis writes into each trial's folder, and takes no -o, --format or --table.")
     chosen = format_of(out, form)
-    docket = Docket.load([run], judge)
-    for warning in docket.unreadable:
+    results = Results.load([run], judge)
+    for warning in results.unreadable:
         warn(warning)
     if harbor_analysis:
-        _write_for_harbor(docket, trials or [], overwrite)
+        _write_for_harbor(results, trials or [], overwrite)
     elif out is not None:
-        save(export(docket, chosen, table, Settings.load(settings_file)), out, docket)
+        save(export(results, chosen, table, Settings.load(settings_file)), out, results)
         note(f"Wrote {out}.")
     else:
-        sys.stdout.write(plain(export(docket, chosen, table, Settings.load(settings_file)).decode()).plain)
+        sys.stdout.write(plain(export(results, chosen, table, Settings.load(settings_file)).decode()).plain)
 
 
-def _write_for_harbor(docket: "Docket", roots: list[Path], overwrite: bool) -> None:
+def _write_for_harbor(results: "Results", roots: list[Path], overwrite: bool) -> None:
     from judge.report.exports.harbor import write_analyses
 
-    written = write_analyses(docket.trials, roots, overwrite=overwrite)
+    written = write_analyses(results.trials, roots, overwrite=overwrite)
     for reason in written.skipped:
         warn(reason)
     note(f"Wrote analysis.json for {count(len(written.paths), 'trial')}.")

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from judge.cli.options import Choosing, Scoring, TrialPaths, grouped
-from judge.cli.output import EXIT_UNFINISHED, count, say, warn
+from judge.cli.print.console import EXIT_UNFINISHED, count, say, warn
 
 
 @grouped
@@ -17,11 +17,11 @@ def command(
     rubric: Annotated[Path | None, typer.Option(metavar="FILE", help="Further criteria, in Harbor's TOML.")] = None,
 ) -> None:
     """Write each case as a Harbor task, for any of Harbor's agents to judge."""
+    from judge.common.files import BadRecord
+    from judge.common.prompts import Prompts
+    from judge.harbor.export_tasks import export_case, start_export
     from judge.hearing.judges import Charge
     from judge.hearing.rubric import read_rubric
-    from judge.hearing.templates import Prompts
-    from judge.records.files import BadRecord
-    from judge.runs.harbor_tasks import export_case, start_export
 
     cases = choosing.cases(paths, scoring.settings(), fetch=True)
     charge = Charge(Prompts(prompts), read_rubric(rubric) if rubric else ())

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from judge.cli.options import AsJson, Scoring, TrialPaths, grouped
-from judge.cli.output import count, print_table, say, warn
-from judge.cli.pools import read_pool, rules_with_flags, task_label
+from judge.cli.pool_input import read_pool, rules_with_flags, task_label
+from judge.cli.print.console import count, print_table, say, warn
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
-    from judge.curation.difficulty import Difficulty, FilterRules
+    from judge.curation.filter import Difficulty, FilterRules
 
 _MOST_SHOWN = 40
 
@@ -32,7 +32,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Keep the tasks that agents seldom solve."""
-    from judge.curation.difficulty import FilterRules, as_json_lines, filter_tasks
+    from judge.curation.filter import FilterRules, as_json_lines, filter_tasks
 
     settings = scoring.settings()
     flags = {"max_pass_rate": max_pass_rate, "mix": mix, "trials_per_pair": trials_per_pair, "min_trials": min_trials}
@@ -49,8 +49,8 @@ def command(
 
 
 def _write(path: Path, text: str) -> None:
-    from judge.curation.difficulty import read_filter_file
-    from judge.runs.folder import write_atomically
+    from judge.common.storage import write_atomically
+    from judge.curation.filter import read_filter_file
 
     if path.exists():
         try:

@@ -4,15 +4,24 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from judge.cli.judging import RULES_NOTE, Judging, Limiting, with_progress
+from judge.cli.confirm_cost import Yes, agrees_to
+from judge.cli.model_options import RULES_NOTE, Judging, Limiting, with_progress
 from judge.cli.options import AsJson, Sandboxing, SettingsFile, grouped
-from judge.cli.output import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, dollars, note, print_json, print_table, say
-from judge.cli.pools import read_pool, task_label
-from judge.cli.reruns import Yes, agrees_to
+from judge.cli.pool_input import read_pool, task_label
+from judge.cli.print.console import (
+    EXIT_GATE_FAILED,
+    EXIT_UNFINISHED,
+    count,
+    dollars,
+    note,
+    print_json,
+    print_table,
+    say,
+)
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
-    from judge.curation.funnel_ledger import Ledger
+    from judge.curation.funnel.state import FunnelReport
 
 _MOST_SHOWN = 60
 
@@ -29,10 +38,10 @@ def command(
     """Take a pool of trials to an audited dataset, by one settings file. Run it again to resume."""
     from judge.cli.commands.audit import audit_charge
     from judge.cli.commands.judge import convene
-    from judge.curation.funnel import Funnel
-    from judge.curation.funnel_settings import FunnelRules
-    from judge.curation.harbor_jobs import Harbor
-    from judge.records.settings import Settings
+    from judge.common.settings import Settings
+    from judge.curation.funnel.settings import FunnelRules
+    from judge.curation.funnel.stages import Funnel
+    from judge.harbor.jobs import Harbor
 
     settings = Settings.load(settings_file)
     rules = FunnelRules.of(settings)
@@ -58,32 +67,34 @@ def command(
             lambda estimate: agrees_to(estimate, yes),
             lambda items, total, verb: with_progress(items, total, verb, run.budget),
         )
-        ledger = funnel.carry_out(scores)
+        report = funnel.carry_out(scores)
     if as_json:
-        for fate in ledger.tasks:
-            print_json(fate)
+        for state in report.tasks:
+            print_json(state)
     else:
-        _print(ledger)
+        _print(report)
     note(RULES_NOTE if models == ["rules"] else f"Judging and auditing cost {dollars(run.budget.spent.cost_usd)} now.")
-    (note if as_json else say)(_next_step(ledger, run.folder.path))
-    if ledger.dataset is None:
-        raise typer.Exit(EXIT_UNFINISHED if any(stage.held for stage in ledger.stages) else EXIT_GATE_FAILED)
+    (note if as_json else say)(_next_step(report, run.folder.path))
+    if report.dataset is None:
+        raise typer.Exit(EXIT_UNFINISHED if any(stage.held for stage in report.stages) else EXIT_GATE_FAILED)
 
 
-def _print(ledger: "Ledger") -> None:
-    from judge.curation.funnel_ledger import STAGES
-    from judge.hearing.text import one_line
+def _print(report: "FunnelReport") -> None:
+    from judge.common.text import one_line
+    from judge.curation.funnel.state import STAGES
 
-    fates = sorted(ledger.tasks, key=lambda fate: (fate.status == "dropped", -STAGES.index(fate.stage), fate.task))
+    statuses = sorted(
+        report.tasks, key=lambda state: (state.status == "dropped", -STAGES.index(state.stage), state.task)
+    )
     rows = [
         [
-            task_label(fate.source, fate.task) + (" (repaired)" if fate.repaired else ""),
-            fate.status,
-            fate.stage,
-            one_line(fate.reason, 200) + (f" Repair: {one_line(fate.repair, 200)}" if fate.repair else ""),
+            task_label(state.source, state.task) + (" (repaired)" if state.repaired else ""),
+            state.status,
+            state.stage,
+            one_line(state.reason, 200) + (f" Repair: {one_line(state.repair, 200)}" if state.repair else ""),
         ]
-        for fate in fates
-        if fate.status != "pending"
+        for state in statuses
+        if state.status != "pending"
     ]
     more = f"The first {_MOST_SHOWN} tasks; --json gives all" if rows[_MOST_SHOWN:] else None
     print_table(["Task", "Status", "At", "Why"], rows[:_MOST_SHOWN], more)
@@ -91,16 +102,16 @@ def _print(ledger: "Ledger") -> None:
         ["Stage", "In", "Dropped", "Held", "Out"],
         (
             [each.stage, each.entered, each.dropped, each.held, each.entered - each.dropped - each.held]
-            for each in ledger.stages
+            for each in report.stages
         ),
     )
 
 
-def _next_step(ledger: "Ledger", run: Path) -> str:
-    if ledger.dataset:
-        selected = count(sum(fate.status == "selected" for fate in ledger.tasks), "task")
-        return f"The dataset has {selected}. Run it with: harbor run -p {ledger.dataset} -a AGENT"
-    held = {(fate.stage, fate.status) for fate in ledger.tasks if fate.status in ("waiting", "unfinished")}
+def _next_step(report: "FunnelReport", run: Path) -> str:
+    if report.dataset:
+        selected = count(sum(state.status == "selected" for state in report.tasks), "task")
+        return f"The dataset has {selected}. Run it with: harbor run -p {report.dataset} -a AGENT"
+    held = {(state.stage, state.status) for state in report.tasks if state.status in ("waiting", "unfinished")}
     steps = (
         [f"Settle the waiting tasks with `rehear review {run} --reviewer NAME`."]
         if ("review", "waiting") in held

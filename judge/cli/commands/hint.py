@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
-from judge.cli.judging import with_progress
+from judge.cli.confirm_cost import Yes, agrees_to
+from judge.cli.model_options import with_progress
 from judge.cli.options import AsJson, Concurrency, JudgeName, RunPath, SettingsFile, TaskRoots, TrialRoots
-from judge.cli.output import EXIT_UNFINISHED, count, note, number, print_json, print_table, say, warn
-from judge.cli.reruns import Yes, agrees_to
+from judge.cli.print.console import EXIT_UNFINISHED, count, note, number, print_json, print_table, say, warn
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
-    from judge.curation.hint_writing import Writer
-    from judge.curation.hints import Experimenter, Question
-    from judge.runs.experiments import Experiment
-    from judge.runs.results import CaseResult
+    from judge.curation.hints.experiment import Experimenter, HintQuestion
+    from judge.curation.hints.writing import Writer
+    from judge.runs.stored import CaseResult
+    from judge.runs.stored_hints import Experiment
 
 
 def command(
@@ -40,18 +40,18 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Test why an agent failed: run it again with a hint, with a placebo and with neither."""
-    from judge.curation.harbor_jobs import Harbor
-    from judge.curation.hints import Experimenter, Question
-    from judge.runs.sources import Sources
+    from judge.curation.hints.experiment import Experimenter, HintQuestion
+    from judge.harbor.jobs import Harbor
+    from judge.runs.find_inputs import InputFinder
 
-    misses, sources = _misses(run, judge, include, hints)[:limit], Sources(tasks or (), trials or ())
+    misses, sources = _misses(run, judge, include, hints)[:limit], InputFinder(tasks or (), trials or ())
     harbor = Harbor(run.resolve() / "reruns", environment, concurrency, allow_env or (), allow_host_access)
     experimenter = Experimenter(run, harbor, _writer(model, hints, prompts, settings_file), attempts)
     given: Sequence[str | None] = _checked(hints, misses) if hints else [None]
     questions, faults = [], []
     for verdict, hint in ((verdict, hint) for verdict in misses for hint in given):
         try:
-            question = Question.about(verdict, sources, hint)
+            question = HintQuestion.about(verdict, sources, hint)
             harbor.check(question.batch)
             questions.append(question)
         except RehearError as error:
@@ -70,9 +70,9 @@ def command(
 
 
 def _misses(run: Path, judge: str | None, include: list[str] | None, hints: list[str] | None) -> list["CaseResult"]:
-    from judge.report.docket import Docket
+    from judge.runs.results import Results
 
-    verdicts = [trial.result for trial in Docket.load([run], judge).trials]
+    verdicts = [trial.result for trial in Results.load([run], judge).trials]
     misses = [
         each
         for each in verdicts
@@ -86,7 +86,7 @@ def _misses(run: Path, judge: str | None, include: list[str] | None, hints: list
 
 
 def _checked(hints: list[str], misses: Sequence["CaseResult"]) -> list[str]:
-    from judge.curation.hint_writing import MAX_HINT_CHARACTERS
+    from judge.curation.hints.writing import MAX_HINT_CHARACTERS
 
     if len(misses) > 1:
         raise RehearError(f"--hint is for one trial, and there are {len(misses)} misses. Choose one with -i.")
@@ -97,10 +97,10 @@ def _checked(hints: list[str], misses: Sequence["CaseResult"]) -> list[str]:
 
 def _writer(model: str | None, hints: list[str] | None, folder: Path | None, settings_file: Path | None) -> "Writer":
     from harness_runners.registry import default_model
-    from judge.curation.hint_writing import Writer
+    from judge.common.prompts import Prompts
+    from judge.common.settings import Settings
+    from judge.curation.hints.writing import Writer
     from judge.hearing.judges import RULES, Judge
-    from judge.hearing.templates import Prompts
-    from judge.records.settings import Settings
 
     prompts, model = Prompts(folder), model or default_model()
     if model and model != RULES:
@@ -111,8 +111,8 @@ def _writer(model: str | None, hints: list[str] | None, folder: Path | None, set
     return Writer(prompts)
 
 
-def _carry_out(experimenter: "Experimenter", question: "Question") -> bool:
-    from judge.curation.hint_writing import NoAnswer
+def _carry_out(experimenter: "Experimenter", question: "HintQuestion") -> bool:
+    from judge.curation.hints.writing import NoAnswer
 
     try:
         faults = list(experimenter.carry_out(question, experimenter.prepare(question)))

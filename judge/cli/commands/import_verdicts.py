@@ -3,10 +3,10 @@ from typing import Annotated
 
 import typer
 
-from judge.cli.judging import Limiting, OutRun, exit_if_unfinished
+from judge.cli.model_options import Limiting, OutRun, exit_if_unfinished
 from judge.cli.options import AsJson, Sandboxing, TaskRoots
-from judge.cli.output import note, print_json, warn
-from judge.cli.verdicts import print_verdicts
+from judge.cli.print.console import note, print_json, warn
+from judge.cli.print.verdicts import print_verdicts
 
 
 def command(
@@ -19,10 +19,10 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Check and store the verdicts of a Harbor job that ran exported tasks."""
+    from judge.common.files import BadRecord
+    from judge.common.settings import Settings
+    from judge.harbor.import_verdicts import Importer
     from judge.records.case import load_trials
-    from judge.records.files import BadRecord
-    from judge.records.settings import Settings
-    from judge.runs.harbor_tasks_import import Importer
 
     hearings = list(load_trials(jobs))
     results = []

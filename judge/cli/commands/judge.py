@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from judge.cli.cases import exit_if_reward_unclear
-from judge.cli.judging import (
+from judge.cli.model_options import (
     RULES_NOTE,
     Judging,
     Limiting,
@@ -16,16 +15,17 @@ from judge.cli.judging import (
     with_progress,
 )
 from judge.cli.options import AsJson, Choosing, DryRun, Reruns, Sandboxing, Scoring, TrialPaths, flag_in, grouped
-from judge.cli.output import EXIT_GATE_FAILED, count, dollars, note, print_json, say
-from judge.cli.verdicts import print_verdicts
+from judge.cli.print.case_problems import exit_if_reward_unclear
+from judge.cli.print.console import EXIT_GATE_FAILED, count, dollars, note, print_json, say
+from judge.cli.print.verdicts import print_verdicts
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
+    from judge.common.settings import Settings
     from judge.records.case import Case
-    from judge.records.settings import Settings
     from judge.runs.judging import CaseOutcome, Court
-    from judge.runs.results import CaseResult
     from judge.runs.run import Run
+    from judge.runs.stored import CaseResult
 
 _GATES = ("TP", "TN", "FP", "FN", "almost", "far", "timeout", "undecided", "not_run", "no_evidence", "judge_failed")
 _who = flag_in("Who judges")
@@ -58,8 +58,8 @@ def command(
         exit_if_reward_unclear(cases)
     court = convene(judging, settings, attempts=attempts, cascade=cascade, reruns=reruns)
     if dry_run:
-        from judge.cli.estimates import print_estimates
-        from judge.runs.estimate import estimate_cases
+        from judge.cli.print.estimates import print_estimates
+        from judge.runs.cost_estimate import estimate_cases
         from judge.runs.folder import RunFolder
 
         folder = RunFolder(output) if (output / "run.json").exists() else None
@@ -79,9 +79,9 @@ def command(
 def convene(
     judging: Judging, settings: "Settings", *, attempts: int = 1, cascade: str | None = None, reruns: int = 1
 ) -> "Court":
+    from judge.common.prompts import Prompts
     from judge.hearing.judges import Charge
     from judge.hearing.rubric import read_rubric
-    from judge.hearing.templates import Prompts
     from judge.runs.judging import Court
 
     charge = Charge(Prompts(judging.prompts), read_rubric(judging.rubric) if judging.rubric else ())

@@ -1,6 +1,6 @@
-from judge.cli.cases import exit_if_reward_unclear, reward_cell, tell_problems
 from judge.cli.options import AsJson, Choosing, Scoring, TrialPaths, grouped
-from judge.cli.output import count, print_json, print_table, say
+from judge.cli.print.case_problems import exit_if_reward_unclear, reward_cell, tell_problems
+from judge.cli.print.console import count, print_json, print_table, say
 
 
 @grouped

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from harness_runners.base import Tool, ToolResult
-from harness_runners.seat_folder import SeatError, SeatFolder
-from judge.cli import seats
+from harness_runners.seat.folder import SeatError, SeatFolder
+from judge.cli import seat_process as seats
 
 CONTEXT_SETTINGS = {"ignore_unknown_options": True}
 
@@ -31,15 +31,15 @@ def command(
     prompts: Annotated[Path | None, typer.Option(metavar="DIR", help="Files that replace bundled prompts.")] = None,
 ) -> None:
     """Offer cases and the judge's tools to an MCP client, on stdio."""
-    from harness_runners.mcp_server import serve
+    from harness_runners.mcp.server import serve
 
     seat = SeatFolder.named()
-    docket = seats.Docket([*arguments, *(["--prompts", str(prompts)] if prompts else [])], model, audit)
+    wanted = seats.SeatArguments([*arguments, *(["--prompts", str(prompts)] if prompts else [])], model, audit)
 
     def call(name: str, given: dict[str, Any]) -> ToolResult:
         try:
             if name == _NEXT_CASE.name:
-                return _next_case(seat, docket, rules=not given.get("no_rules"))
+                return _next_case(seat, wanted, rules=not given.get("no_rules"))
             if not seat.is_open():
                 return ToolResult("No case is open. Call next_case.", is_error=True)
             seats.case_at(seat)
@@ -56,15 +56,15 @@ def command(
 
 def _tools(overrides: Path | None, audit: bool) -> list[Tool]:
     """Clients ask for the tools once, before any case is open."""
-    from judge.audit.decision import audit_tools
-    from judge.hearing.schemas import verdict_tools
-    from judge.hearing.templates import Prompts
+    from judge.audit.audit_checks import audit_tools
+    from judge.common.prompts import Prompts
+    from judge.hearing.tools.schemas import verdict_tools
 
     return (audit_tools if audit else verdict_tools)(Prompts(overrides))
 
 
-def _next_case(seat: SeatFolder, docket: seats.Docket, *, rules: bool) -> ToolResult:
-    case = seats.open_next(seat, docket)
+def _next_case(seat: SeatFolder, wanted: seats.SeatArguments, *, rules: bool) -> ToolResult:
+    case = seats.open_next(seat, wanted)
     if case is None:
         return ToolResult(seats.NO_CASE_LEFT)
     return ToolResult("\n\n".join([f"Case: {case.title}", *([case.system] if rules else []), case.brief]))

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from judge.cli.calibrations import Gating, hear_labelled, print_calibrations
 from judge.cli.commands.judge import convene
-from judge.cli.judging import Judging, Limiting, tell_ending, with_progress
+from judge.cli.model_options import Judging, Limiting, tell_ending, with_progress
 from judge.cli.options import AsJson, Sandboxing, Scoring, grouped
-from judge.cli.output import EXIT_UNFINISHED, note, say, warn
+from judge.cli.print.calibrations import Gating, hear_labelled, print_calibrations
+from judge.cli.print.console import EXIT_UNFINISHED, note, say, warn
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ def command(
 ) -> None:
     """Plant false passes and false failures on your own tasks, and see how many a judge finds."""
     from judge.measure.calibration_labels import labelled_cases, read_truth
-    from judge.measure.planted_folder import PlantedFolder
-    from judge.measure.planting import plant_task
+    from judge.measure.plant.cases import plant_task
+    from judge.measure.plant.folder import PlantedFolder
     from judge.records.case import find_cases
 
     settings = scoring.settings()
@@ -42,7 +42,7 @@ def command(
     court = convene(judging, settings)
     folder = PlantedFolder(output)
     with limiting.open_run(folder.run, sandboxing, settings) as run:
-        coming = run.each(chosen, lambda task: plant_task(task, folder, run.workshop))
+        coming = run.each(chosen, lambda task: plant_task(task, folder, run.containers))
         planted = list(with_progress(coming, len(chosen), "Planting"))
         for each in planted:
             for reason, kinds in each.left_out.items():
@@ -65,7 +65,7 @@ def command(
 
 
 def _load_tasks(roots: Sequence[Path], output: Path) -> list["Task"]:
-    from judge.records.files import BadRecord, is_inside
+    from judge.common.files import BadRecord, is_inside
     from judge.records.task import Task, task_folders_under
 
     tasks = {}

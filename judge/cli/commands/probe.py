@@ -3,9 +3,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from judge.cli.judging import with_progress
+from judge.cli.model_options import with_progress
 from judge.cli.options import AsJson, Concurrency, Sandboxing, Scoring, TaskPaths, grouped
-from judge.cli.output import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, print_json, say
+from judge.cli.print.console import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, print_json, say
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
@@ -27,20 +27,20 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Test tasks in their own sandboxes, with no model and no trials. Exits 1 on an error."""
-    from judge.audit.dossier import gather
-    from judge.audit.probing import PROBES
+    from judge.audit.probes.registry import PROBES
+    from judge.audit.task_trials import gather
     from judge.runs.probing import probe_tasks
 
     chosen = [name.strip().lower() for name in only.split(",") if name.strip()]
     if unknown := [name for name in chosen if name not in PROBES]:
         raise RehearError(f"There is no probe '{unknown[0]}'. Give --only some of: {', '.join(PROBES)}.")
     settings = scoring.settings()
-    dossiers, _ = gather(tasks, (), settings)
+    tasks_with_trials, _ = gather(tasks, (), settings)
     reports = []
-    with sandboxing.workshop(settings) as workshop:
-        workshop.engine()  # With no engine there is nothing to report, task by task.
-        coming = probe_tasks(dossiers, workshop, concurrency, chosen, repeats)
-        for report in with_progress(coming, len(dossiers), "Probing"):
+    with sandboxing.containers(settings) as containers:
+        containers.engine()  # With no engine there is nothing to report, task by task.
+        coming = probe_tasks(tasks_with_trials, containers, concurrency, chosen, repeats)
+        for report in with_progress(coming, len(tasks_with_trials), "Probing"):
             reports.append(report)
             if as_json:
                 print_json(report.model_dump(mode="json", exclude={"oracle", "nop"}))

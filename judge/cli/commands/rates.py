@@ -3,9 +3,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from judge.cli.figures import fraction, percent
 from judge.cli.options import AsJson, JudgeName, RunPath, SettingsFile
-from judge.cli.output import count, print_json, print_table, say, warn
+from judge.cli.print.console import count, print_json, print_table, say, warn
+from judge.cli.print.figures import fraction, percent
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
@@ -22,9 +22,9 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Give each model and harness its pass rate by the verifier, by the judge, and corrected by labels."""
-    from judge.measure.labels_sources import load_raters
+    from judge.common.settings import Settings
+    from judge.measure.labels.sources import load_raters
     from judge.measure.rates import MIN_LABELLED, system_rates
-    from judge.records.settings import Settings
     from judge.runs.folder import RunFolder, of_one_judge
 
     folder = RunFolder(run)

@@ -2,7 +2,7 @@ from collections import Counter
 
 import typer
 
-from judge.cli.judging import with_progress
+from judge.cli.model_options import with_progress
 from judge.cli.options import (
     AsJson,
     Concurrency,
@@ -14,7 +14,7 @@ from judge.cli.options import (
     TrialRoots,
     grouped,
 )
-from judge.cli.output import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, fail, print_json, say
+from judge.cli.print.console import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, fail, print_json, say
 from judge.errors import RehearError
 
 
@@ -30,28 +30,28 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Match every citation and rerun every proof, with no model. Exits 1 on a change, 3 if it cannot check."""
+    from judge.common.settings import Settings
     from judge.hearing.verdict import ANSWERED
-    from judge.records.settings import Settings
+    from judge.runs.find_inputs import InputFinder
     from judge.runs.folder import RunFolder, of_one_judge
     from judge.runs.recheck import Recheck, recheck_audit, recheck_verdict
-    from judge.runs.results import AuditResult, CaseResult
-    from judge.runs.sources import Sources
+    from judge.runs.stored import AuditResult, CaseResult
 
-    folder, sources = RunFolder(run), Sources(tasks or (), trials or ())
+    folder, sources = RunFolder(run), InputFinder(tasks or (), trials or ())
     stored: list[CaseResult | AuditResult] = [*folder.verdicts(), *folder.audits()]
     results = [result for result in stored if result.status in ANSWERED]
     results = of_one_judge(results, judge) if judge else results
     if not results and not folder.unreadable:
         raise RehearError(f"{run} holds no verdict to check. `rehear judge PATH -o {run}` adds some.")
-    workshop = sandboxing.workshop(Settings.load(settings_file))
+    containers = sandboxing.containers(Settings.load(settings_file))
 
     def recheck(result: CaseResult | AuditResult) -> Recheck:
         if isinstance(result, AuditResult):
-            return recheck_audit(result, sources, workshop)
-        return recheck_verdict(result, sources, workshop)
+            return recheck_audit(result, sources, containers)
+        return recheck_verdict(result, sources, containers)
 
-    with workshop:
-        checking = with_progress(workshop.each(results, recheck, concurrency), len(results), "Checking")
+    with containers:
+        checking = with_progress(containers.each(results, recheck, concurrency), len(results), "Checking")
         checks = sorted(checking, key=lambda check: check.subject)
     for problem in folder.unreadable:
         fail(problem)

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from judge.cli.judging import with_progress
+from judge.cli.model_options import with_progress
 from judge.cli.options import AsJson, Concurrency, JudgeName, Sandboxing, SettingsFile, TrialRoots, grouped
-from judge.cli.output import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, note, plain, print_json, print_table, say
+from judge.cli.print.console import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, note, plain, print_json, print_table, say
 from judge.errors import RehearError
 
 _STYLES = {"broke": "bold red", "remains": "red", "unchecked": "yellow", "rerun_agents": "yellow", "fixed": "green"}
@@ -28,24 +28,25 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Hold a repaired verifier to past verdicts, with no model. Exits 1 while it gets any of them wrong."""
-    from judge.records.settings import Settings
+    from judge.common.settings import Settings
+    from judge.common.storage import write_atomically
     from judge.records.task import task_folders_under
-    from judge.runs.folder import RunFolder, write_atomically
-    from judge.runs.regression import WRONG, check_suite, close_round, junit_xml
-    from judge.runs.regression_suite import SuiteFolder, default_place
+    from judge.regress.check import WRONG, check_suite, close_round, junit_xml
+    from judge.regress.suite import SuiteFolder, default_place
+    from judge.runs.find_inputs import InputFinder
+    from judge.runs.folder import RunFolder
     from judge.runs.reviews import LabelLog, settled_labels
-    from judge.runs.sources import Sources
 
     task_folders_under(tasks)
     settings, folder = Settings.load(settings_file), SuiteFolder(suite or default_place(tasks))
     tell = note if as_json else say
     if run:
-        from judge.measure.labels_sources import merged_verdicts
+        from judge.measure.labels.sources import merged_verdicts
         from judge.runs.folder import of_one_judge
 
         verdicts = merged_verdicts(of_one_judge(RunFolder(run).verdicts(), judge))
         reviews = settled_labels(LabelLog(run).read(), settings)
-        for left in folder.add(verdicts, reviews, Sources([tasks], trials or ())):
+        for left in folder.add(verdicts, reviews, InputFinder([tasks], trials or ())):
             if as_json:
                 print_json(left.model_dump(exclude={"reason"}) | {"status": "left_out", "detail": left.reason})
             else:
@@ -53,8 +54,8 @@ def command(
     total = len(folder.read().expectations)
     if not total:
         raise RehearError(f"{folder.path} holds no submission. Name a run that has judged and reproduced trials.")
-    with sandboxing.workshop(settings) as workshop:
-        coming = with_progress(check_suite(folder, [tasks], workshop, concurrency), total, "Checking")
+    with sandboxing.containers(settings) as containers:
+        coming = with_progress(check_suite(folder, [tasks], containers, concurrency), total, "Checking")
         checks = sorted(coming, key=lambda check: (check.task, check.trial_name))
     if as_json:
         for check in checks:

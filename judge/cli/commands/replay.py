@@ -4,10 +4,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from judge.cli.cases import exit_if_reward_unclear, reward_cell
-from judge.cli.judging import gates_of, with_progress
+from judge.cli.model_options import gates_of, with_progress
 from judge.cli.options import AsJson, Choosing, Concurrency, Reruns, Sandboxing, Scoring, TrialPaths, grouped
-from judge.cli.output import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, number, plain, print_json, print_table, say
+from judge.cli.print.case_problems import exit_if_reward_unclear, reward_cell
+from judge.cli.print.console import (
+    EXIT_GATE_FAILED,
+    EXIT_UNFINISHED,
+    count,
+    number,
+    plain,
+    print_json,
+    print_table,
+    say,
+)
 
 if TYPE_CHECKING:
     from judge.runs.replaying import Replay
@@ -34,8 +43,8 @@ def command(
     cases = choosing.cases(paths, settings, fetch=not sandboxing.offline)
     clear = [case for case in cases if not case.needs_reward_key]
     rows = []
-    with sandboxing.workshop(settings) as workshop:
-        for row in with_progress(replay_cases(clear, workshop, reruns, concurrency), len(clear), "Replaying"):
+    with sandboxing.containers(settings) as containers:
+        for row in with_progress(replay_cases(clear, containers, reruns, concurrency), len(clear), "Replaying"):
             rows.append(row)
             if as_json:
                 print_json(row)

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from judge.cli.options import JudgeName, SettingsFile, TaskRoots, TrialRoots
-from judge.cli.output import count, note, say, warn
+from judge.cli.print.console import count, note, say, warn
 
 
 def command(
@@ -21,7 +21,7 @@ def command(
 ) -> None:
     """Write the findings as one HTML file that opens offline."""
     from harness_runners.registry import make_harness
-    from judge.records.settings import Settings
+    from judge.common.settings import Settings
     from judge.report.build import build_report
     from judge.report.page import MAX_FILE_MB
 

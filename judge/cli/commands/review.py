@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from judge.cli.options import JudgeName, RunPath, SettingsFile, TaskRoots, TrialRoots
-from judge.cli.output import count, note, warn
+from judge.cli.print.console import count, note, warn
 
 
 def command(
@@ -21,16 +21,18 @@ def command(
     settings_file: SettingsFile = None,
 ) -> None:
     """Label trials and tasks in a local web app, blind to the model's verdicts."""
-    from judge.records.settings import Settings
-    from judge.report.desk import Desk
-    from judge.report.queue import Reviewer
-    from judge.report.server import ReviewServer
+    from judge.common.settings import Settings
+    from judge.report.review_queue import Reviewer
+    from judge.review.server import ReviewServer
+    from judge.review.session import ReviewSession
 
     who = Reviewer(reviewer.strip(), senior, blind, sample, seed)
-    desk = Desk(run, who, Settings.load(settings_file), judge=judge, tasks=tasks or (), trials=trials or ())
-    for warning in [*desk.docket.unreadable, *desk.reviews().unreadable]:
+    session = ReviewSession(run, who, Settings.load(settings_file), judge=judge, tasks=tasks or (), trials=trials or ())
+    for warning in [*session.results.unreadable, *session.reviews().unreadable]:
         warn(warning)
-    with ReviewServer(desk, port) as server, contextlib.suppress(KeyboardInterrupt):
-        note(f"{count(len(desk.docket.items), 'item')}. Labels go to {desk.log.path}. Ctrl-C stops the app. Open:")
+    with ReviewServer(session, port) as server, contextlib.suppress(KeyboardInterrupt):
+        note(
+            f"{count(len(session.results.items), 'item')}. Labels go to {session.log.path}. Ctrl-C stops the app. Open:"
+        )
         print(server.url, flush=True)
         server.serve_forever()

@@ -11,10 +11,10 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from harness_runners import seat_shell
 from harness_runners.base import ToolResult
-from harness_runners.seat_folder import Published, SeatError, SeatFolder, open_seats
-from judge.cli import seats
+from harness_runners.seat import arguments as seat_shell
+from harness_runners.seat.folder import Published, SeatError, SeatFolder, open_seats
+from judge.cli import seat_process as seats
 
 app = typer.Typer(help="Take the judge's seat: hear cases from a shell, with no API key.", no_args_is_help=True)
 
@@ -50,7 +50,7 @@ def open_(
         seat = SeatFolder.named(seat_id)
         _say(f"Seat {seat.id}: rebuilding the next case. A task's first can take minutes.", err=True)
         with seats.left_if_interrupted(seat):
-            case = seats.open_next(seat, seats.Docket(arguments, model, audit))
+            case = seats.open_next(seat, seats.SeatArguments(arguments, model, audit))
     _say(_briefing(seat, case, no_rules) if case else seats.NO_CASE_LEFT)
 
 

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from judge.cli.figures import figure, percent
 from judge.cli.options import AsJson, JudgeName, Scoring, TaskRoots, grouped
-from judge.cli.output import count, dollars, note, print_json, print_table, say, warn
-from judge.cli.pools import read_observations, rules_with_flags, task_label
+from judge.cli.pool_input import read_observations, rules_with_flags, task_label
+from judge.cli.print.console import count, dollars, note, print_json, print_table, say, warn
+from judge.cli.print.figures import figure, percent
 
 if TYPE_CHECKING:
-    from judge.curation.select import Selection
+    from judge.curation.select import TaskSelection
 
 
 @grouped
@@ -51,7 +51,7 @@ def command(
         note(f"Wrote {count(len(selection.selected), 'task')} to {output}. Give that folder to `harbor run -p`.")
 
 
-def _print(selection: "Selection") -> None:
+def _print(selection: "TaskSelection") -> None:
     chosen, fidelity = selection.selected, selection.fidelity
     print_table(["Task", "Domain", "Why"], ([task_label(c.source, c.task), c.domain, c.reason] for c in chosen))
     if left := Counter(choice.reason for choice in selection.tasks if not choice.selected):

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from judge.cli.options import Sandboxing, Scoring, TaskRoots, grouped
-from judge.cli.output import note, say
+from judge.cli.print.console import note, say
 from judge.errors import RehearError
 
 
@@ -20,7 +20,7 @@ def command(
 ) -> None:
     """Open a terminal in a trial's rebuilt submission."""
     from judge.records.case import find_cases
-    from judge.records.trajectory_files import load_trajectory
+    from judge.records.trajectory.load import load_trajectory
 
     settings = scoring.settings()
     case, *others = find_cases([trial], tasks or (), settings, fetch=not sandboxing.offline)
@@ -32,13 +32,13 @@ def command(
     steps = len(trajectory.steps) if trajectory else 0
     if step and step > steps:
         raise RehearError(f"{trial} has {steps} steps, so there is no step {step}. Leave out --step for the end.")
-    with sandboxing.workshop(settings) as workshop, ExitStack() as stack:
+    with sandboxing.containers(settings) as containers, ExitStack() as stack:
         note("Rebuilding the submission.")
         if step and trajectory:
-            bench = stack.enter_context(workshop.bench(case.task, case.trial.config))
-            state = stack.enter_context(closing(bench.as_of(case, trajectory, step)))
+            task_states = stack.enter_context(containers.task_states(case.task, case.trial.config))
+            state = stack.enter_context(closing(task_states.as_of(case, trajectory, step)))
         else:
-            rebuilt = stack.enter_context(workshop.rebuilt(case, trajectory))
+            rebuilt = stack.enter_context(containers.rebuilt(case, trajectory))
             if rebuilt.submission is None:
                 raise RehearError(rebuilt.rebuild.reason)
             note(f"Replay: {rebuilt.rebuild.replay}. {rebuilt.rebuild.reason}")

@@ -4,10 +4,10 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from judge.cli.audits import print_audit, print_audits
 from judge.cli.options import AsJson, JudgeName, RunPath
-from judge.cli.output import print_json, say, warn
-from judge.cli.verdicts import print_verdict, print_verdicts
+from judge.cli.print.audits import print_audit, print_audits
+from judge.cli.print.console import print_json, say, warn
+from judge.cli.print.verdicts import print_verdict, print_verdicts
 from judge.errors import RehearError
 
 Result = TypeVar("Result")

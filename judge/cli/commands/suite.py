@@ -3,10 +3,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from judge.cli.figures import figure, percent
 from judge.cli.options import AsJson, Scoring, grouped
-from judge.cli.output import count, dollars, note, print_json, print_table, say, warn
-from judge.cli.pools import read_observations
+from judge.cli.pool_input import read_observations
+from judge.cli.print.console import count, dollars, note, print_json, print_table, say, warn
+from judge.cli.print.figures import figure, percent
 
 if TYPE_CHECKING:
     from judge.stats.structure import Component, MixedModel

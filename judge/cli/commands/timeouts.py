@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from judge.cli.options import AsJson, Scoring, TrialPaths, grouped
-from judge.cli.output import EXIT_UNFINISHED, count, fail, note, print_json, print_table, say
-from judge.cli.pools import read_pool, rules_with_flags, task_label
+from judge.cli.pool_input import read_pool, rules_with_flags, task_label
+from judge.cli.print.console import EXIT_UNFINISHED, count, fail, note, print_json, print_table, say
 
 if TYPE_CHECKING:
     from judge.curation.timeouts import Proposal

@@ -3,12 +3,11 @@
 import re
 import shlex
 
-from judge.records.trajectory import Call, Step
-from judge.replay.actions import UNRECORDED, Action, Edit, Kill, Poll, Run, Seen, Start, Write
-from judge.replay.harnesses.tools import (
+from judge.records.trajectory.model import Call, Step
+from judge.replay.actions import UNRECORDED, Action, Edit, Kill, Poll, RunCommand, Seen, Start, Write
+from judge.replay.harnesses.base import (
     Context,
-    Harness,
-    Tool,
+    ToolTranslator,
     Translator,
     delegation,
     exit_code_in,
@@ -59,10 +58,10 @@ def _bash(call: Call, context: Context) -> list[Action]:
     job = found(r"\ACommand [^\n]{0,120}background[^\n]{0,40}ID: ([\w-]+)", result)
     if job or (flag(call.arguments.get("run_in_background")) and not _failed(call)):
         context.jobs.append(job or call.id)
-        return [Start(job or call.id, Run(command, Seen(ending="running")))]
-    actions: list[Action] = [Run(command, _seen(call, context, result), keeps_cwd=context.step.subagent is None)]
+        return [Start(job or call.id, RunCommand(command, Seen(ending="running")))]
+    actions: list[Action] = [RunCommand(command, _seen(call, context, result), keeps_cwd=context.step.subagent is None)]
     if folder := found(r"^Shell cwd was reset to (.+)$", result):
-        actions.append(Run(f"cd {shlex.quote(folder)}", Seen(), keeps_cwd=True))
+        actions.append(RunCommand(f"cd {shlex.quote(folder)}", Seen(), keeps_cwd=True))
     return actions
 
 
@@ -110,14 +109,14 @@ def _edit(call: Call, _: Context) -> list[Action]:
     return [Edit(text(call, "file_path"), edits, deletes_line_break=True)]
 
 
-def _tool(name: str, needs: tuple[str, ...], translate: Translator) -> Tool:
-    return Tool(name, needs, unless(_failed, translate))
+def _tool(name: str, needs: tuple[str, ...], translate: Translator) -> ToolTranslator:
+    return ToolTranslator(name, needs, unless(_failed, translate))
 
 
-CLAUDE_CODE = Harness(
+CLAUDE_CODE = Translator(
     ("claude-code",),
     (
-        Tool("Bash", ("command",), _bash),
+        ToolTranslator("Bash", ("command",), _bash),
         _tool(
             "Write", ("file_path", "content"), lambda call, _: [Write(text(call, "file_path"), text(call, "content"))]
         ),
@@ -126,7 +125,7 @@ CLAUDE_CODE = Harness(
         _tool("Read", ("file_path",), lambda call, _: viewed(text(call, "file_path"), _result(call), r" *\d+[\t→]")),
         *(_tool(name, (), _output) for name in ("TaskOutput", "BashOutput")),
         *(_tool(name, (), lambda call, _: [Kill(_job_of(call))]) for name in ("TaskStop", "KillShell", "KillBash")),
-        *(Tool(name, ("prompt",), delegation) for name in ("Task", "Agent")),
+        *(ToolTranslator(name, ("prompt",), delegation) for name in ("Task", "Agent")),
     ),
     harmless(
         "Glob Grep LS NotebookRead WebFetch WebSearch TodoRead TodoWrite TaskCreate TaskUpdate TaskList TaskGet"

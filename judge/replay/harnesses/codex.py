@@ -5,13 +5,13 @@ import re
 import shlex
 from dataclasses import replace
 
-from judge.records.trajectory import Call
-from judge.replay.actions import UNRECORDED, Action, Patch, Poll, Run, Seen, Start
-from judge.replay.harnesses.tools import (
+from judge.records.trajectory.model import Call
+from judge.replay.actions import UNRECORDED, Action, Patch, Poll, RunCommand, Seen, Start
+from judge.replay.harnesses.base import (
     CannotTranslate,
     Context,
-    Harness,
-    Tool,
+    ToolTranslator,
+    Translator,
     delegation,
     exit_code_in,
     found,
@@ -81,7 +81,7 @@ def _exec(call: Call, context: Context) -> list[Action]:
     seen, session = _seen(call)
     shell = "bash" if call.arguments.get("login") is False else "login"
     folder = text(call, "workdir", call.arguments.get("working_directory") or "") or None
-    run = Run(_command_of(call), seen, folder, _ENV, "bash" if shell == "bash" else "login")
+    run = RunCommand(_command_of(call), seen, folder, _ENV, "bash" if shell == "bash" else "login")
     if re.search(r"\bapply_?patch\b", run.command) and "*** Begin Patch" in run.command:
         return _with_patches(run)
     if session is None:
@@ -90,7 +90,7 @@ def _exec(call: Call, context: Context) -> list[Action]:
     return [Start(session, run, "terminal" if call.arguments.get("tty") else "none")]
 
 
-def _with_patches(run: Run) -> list[Action]:
+def _with_patches(run: RunCommand) -> list[Action]:
     """apply_patch is a program that only Codex provides, so a command is split around each use of it."""
     patches = list(_PATCH_IN_SHELL.finditer(run.command))
     starts, ends = [0, *(each.end() for each in patches)], [*(each.start() for each in patches), len(run.command)]
@@ -149,15 +149,18 @@ def _javascript(call: Call, context: Context) -> list[Action]:
     return actions
 
 
-CODEX = Harness(
+CODEX = Translator(
     ("codex",),
     (
-        Tool("exec_command", ("cmd",), _exec),
-        *(Tool(name, ("command",), _exec) for name in ("shell", "shell_command", "container.exec", "local_shell_call")),
-        Tool("write_stdin", ("session_id",), _write_stdin),
-        Tool("apply_patch", (), _apply_patch),
-        Tool("exec", ("input",), _javascript),
-        Tool("spawn_agent", (), delegation),
+        ToolTranslator("exec_command", ("cmd",), _exec),
+        *(
+            ToolTranslator(name, ("command",), _exec)
+            for name in ("shell", "shell_command", "container.exec", "local_shell_call")
+        ),
+        ToolTranslator("write_stdin", ("session_id",), _write_stdin),
+        ToolTranslator("apply_patch", (), _apply_patch),
+        ToolTranslator("exec", ("input",), _javascript),
+        ToolTranslator("spawn_agent", (), delegation),
     ),
     harmless(
         "update_plan view_image web_search web_search_call web__run tool_search wait wait_agent close_agent"

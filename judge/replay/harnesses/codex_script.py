@@ -11,8 +11,8 @@ from typing import Any
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
-from judge.records.trajectory import Call
-from judge.replay.harnesses.tools import CannotTranslate, found, json_object, number
+from judge.records.trajectory.model import Call
+from judge.replay.harnesses.base import CannotTranslate, found, json_object, number
 
 MAX_WORK = 5_000_000  # characters read and built; a few lines of doubling would otherwise fill the memory
 _UNKNOWN = object()

@@ -2,12 +2,12 @@
 
 import re
 
-from judge.records.trajectory import Call
-from judge.replay.actions import UNRECORDED, Action, Edit, Replacement, Run, Seen, Start, Write
-from judge.replay.harnesses.tools import (
+from judge.records.trajectory.model import Call
+from judge.replay.actions import UNRECORDED, Action, Edit, Replacement, RunCommand, Seen, Start, Write
+from judge.replay.harnesses.base import (
     Context,
-    Harness,
-    Tool,
+    ToolTranslator,
+    Translator,
     delegation,
     exit_code_in,
     flag,
@@ -51,9 +51,9 @@ def _shell(call: Call, context: Context) -> list[Action]:
         seen = Seen(shown, None if signalled else code or 0, seconds=seconds_taken(call, context.step))
     else:
         seen = UNRECORDED if call.result is None else Seen()
-    run = Run(text(call, "command"), seen, text(call, "dir_path", text(call, "directory", "")) or None, _ENV)
+    run = RunCommand(text(call, "command"), seen, text(call, "dir_path", text(call, "directory", "")) or None, _ENV)
     if flag(call.arguments.get("is_background")) and not output:
-        return [Start(call.id, Run(run.command, Seen(ending="running"), run.cwd, _ENV), outlives_agent=True)]
+        return [Start(call.id, RunCommand(run.command, Seen(ending="running"), run.cwd, _ENV), outlives_agent=True)]
     return [run]
 
 
@@ -72,14 +72,17 @@ def _write(call: Call, _: Context) -> list[Action]:
     return [Write(text(call, "file_path"), text(call, "content"))]
 
 
-GEMINI_CLI = Harness(
+GEMINI_CLI = Translator(
     ("gemini-cli", "qwen-coder", "qwen-code"),
     (
-        Tool("run_shell_command", ("command",), _shell),
-        Tool("write_file", ("file_path", "content"), unless(_refused, _write)),
-        *(Tool(name, ("file_path", "old_string"), unless(_refused, _replace)) for name in ("replace", "edit")),
-        Tool("read_file", ("file_path",), unless(_refused, _read)),
-        *(Tool(name, (), delegation) for name in ("invoke_agent", "delegate_to_agent", "generalist")),
+        ToolTranslator("run_shell_command", ("command",), _shell),
+        ToolTranslator("write_file", ("file_path", "content"), unless(_refused, _write)),
+        *(
+            ToolTranslator(name, ("file_path", "old_string"), unless(_refused, _replace))
+            for name in ("replace", "edit")
+        ),
+        ToolTranslator("read_file", ("file_path",), unless(_refused, _read)),
+        *(ToolTranslator(name, (), delegation) for name in ("invoke_agent", "delegate_to_agent", "generalist")),
     ),
     harmless(
         "read_file read_many_files list_directory glob grep_search search_file_content google_web_search web_fetch"

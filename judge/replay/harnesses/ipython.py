@@ -3,7 +3,7 @@
 import ast
 import re
 
-from judge.replay.harnesses.tools import CannotTranslate
+from judge.replay.harnesses.base import CannotTranslate
 
 _SPECIAL = re.compile(r"^([ \t]*)(!|%\w+)[ \t]*(.*)$", re.MULTILINE)
 _DISPLAY_ONLY = {"%matplotlib", "%load_ext", "%autoreload", "%pwd", "%ls", "%config"}

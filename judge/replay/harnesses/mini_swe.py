@@ -2,9 +2,18 @@
 
 import re
 
-from judge.records.trajectory import Call, Step
-from judge.replay.actions import UNRECORDED, Action, Run, Seen
-from judge.replay.harnesses.tools import Context, Harness, Tool, exit_code_in, found, json_object, number, text
+from judge.records.trajectory.model import Call, Step
+from judge.replay.actions import UNRECORDED, Action, RunCommand, Seen
+from judge.replay.harnesses.base import (
+    Context,
+    ToolTranslator,
+    Translator,
+    exit_code_in,
+    found,
+    json_object,
+    number,
+    text,
+)
 
 _ENV = {"PAGER": "cat", "MANPAGER": "cat", "LESS": "-R", "PIP_PROGRESS_BAR": "off", "TQDM_DISABLE": "1"}
 _REJECTED = re.compile(r"\s*(?:Please always provide EXACTLY ONE action|Format error|Tool call error)")
@@ -30,7 +39,7 @@ def _seen(result: str | None) -> Seen:
 def _command(call: Call, context: Context) -> list[Action]:
     if _REJECTED.match(call.result or context.step.observation):
         return []
-    return [Run(text(call, "command"), _seen(call.result), env=_ENV, shell="sh")]
+    return [RunCommand(text(call, "command"), _seen(call.result), env=_ENV, shell="sh")]
 
 
 def _calls_in_text(step: Step) -> list[Call]:
@@ -38,8 +47,8 @@ def _calls_in_text(step: Step) -> list[Call]:
     return [Call("", "bash_command", {"command": blocks[0]}, step.observation or None)] if len(blocks) == 1 else []
 
 
-MINI_SWE = Harness(
+MINI_SWE = Translator(
     ("mini-swe-agent",),
-    (Tool("bash_command", ("command",), _command), Tool("bash", ("command",), _command)),
+    (ToolTranslator("bash_command", ("command",), _command), ToolTranslator("bash", ("command",), _command)),
     calls_in_text=_calls_in_text,
 )

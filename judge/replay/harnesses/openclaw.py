@@ -2,14 +2,13 @@
 
 import re
 
-from judge.records.trajectory import Call
-from judge.replay.actions import UNRECORDED, Action, Edit, Kill, Poll, Run, Seen, Start, Write
-from judge.replay.harnesses.tmux import keys_of
-from judge.replay.harnesses.tools import (
+from judge.records.trajectory.model import Call
+from judge.replay.actions import UNRECORDED, Action, Edit, Kill, Poll, RunCommand, Seen, Start, Write
+from judge.replay.harnesses.base import (
     CannotTranslate,
     Context,
-    Harness,
-    Tool,
+    ToolTranslator,
+    Translator,
     delegation,
     exit_code_in,
     flag,
@@ -22,6 +21,7 @@ from judge.replay.harnesses.tools import (
     unless,
     viewed,
 )
+from judge.replay.harnesses.tmux import keys_of
 
 _REMARKS = re.compile(
     r"^(?:\(no (?:new )?output(?: yet| recorded)?\)|\(Command exited with code \d+\)"
@@ -64,7 +64,7 @@ def _exec(call: Call, context: Context) -> list[Action]:
     env = (
         {name: str(value) for name, value in arguments["env"].items()} if isinstance(arguments.get("env"), dict) else {}
     )
-    run = Run(text(call, "command"), seen, text(call, "workdir", "") or None, env, "sh")
+    run = RunCommand(text(call, "command"), seen, text(call, "workdir", "") or None, env, "sh")
     if not job:
         return [run]
     context.jobs.append(job)
@@ -120,15 +120,17 @@ def _read(call: Call, _: Context) -> list[Action]:
     return viewed(_path(call), _MORE_LINES.sub("", call.result or ""))
 
 
-OPENCLAW = Harness(
+OPENCLAW = Translator(
     ("openclaw",),
     (
-        Tool("exec", ("command",), _exec),
-        Tool("process", ("action",), unless(_refused, _process)),
-        Tool("write", ("content",), unless(_refused, lambda call, _: [Write(_path(call), text(call, "content"))])),
-        Tool("edit", ("path",), unless(_refused, _edit)),
-        Tool("read", ("path",), unless(_refused, _read)),
-        Tool("sessions_spawn", (), unless(_refused, delegation)),
+        ToolTranslator("exec", ("command",), _exec),
+        ToolTranslator("process", ("action",), unless(_refused, _process)),
+        ToolTranslator(
+            "write", ("content",), unless(_refused, lambda call, _: [Write(_path(call), text(call, "content"))])
+        ),
+        ToolTranslator("edit", ("path",), unless(_refused, _edit)),
+        ToolTranslator("read", ("path",), unless(_refused, _read)),
+        ToolTranslator("sessions_spawn", (), unless(_refused, delegation)),
     ),
     harmless(
         "web_search web_fetch image pdf memory_search memory_get session_status sessions_list sessions_history"

@@ -2,12 +2,12 @@
 
 import re
 
-from judge.records.trajectory import Call
-from judge.replay.actions import UNRECORDED, Action, Edit, Patch, Run, Seen, Write
-from judge.replay.harnesses.tools import (
+from judge.records.trajectory.model import Call
+from judge.replay.actions import UNRECORDED, Action, Edit, Patch, RunCommand, Seen, Write
+from judge.replay.harnesses.base import (
     Context,
-    Harness,
-    Tool,
+    ToolTranslator,
+    Translator,
     delegation,
     found,
     harmless,
@@ -37,7 +37,7 @@ def _bash(call: Call, _: Context) -> list[Action]:
         return []
     else:
         seen = UNRECORDED if call.result is None else Seen(_METADATA.sub("", call.result))
-    return [Run(text(call, "command"), seen, text(call, "workdir", "") or None)]
+    return [RunCommand(text(call, "command"), seen, text(call, "workdir", "") or None)]
 
 
 def _edit(call: Call, _: Context) -> list[Action]:
@@ -46,23 +46,25 @@ def _edit(call: Call, _: Context) -> list[Action]:
 
 
 _FILE_TOOLS = (
-    Tool("write", ("filePath", "content"), lambda call, _: [Write(text(call, "filePath"), text(call, "content"))]),
-    Tool("edit", ("filePath", "oldString"), _edit),
-    Tool("multiedit", ("filePath", "edits"), _edit),
-    Tool(
+    ToolTranslator(
+        "write", ("filePath", "content"), lambda call, _: [Write(text(call, "filePath"), text(call, "content"))]
+    ),
+    ToolTranslator("edit", ("filePath", "oldString"), _edit),
+    ToolTranslator("multiedit", ("filePath", "edits"), _edit),
+    ToolTranslator(
         "read", ("filePath",), lambda call, _: viewed(text(call, "filePath"), call.result, r"(?:<content>)?\d+[|:] ?")
     ),
     *(
-        Tool(name, ("patchText",), lambda call, _: [Patch(text(call, "patchText"))])
+        ToolTranslator(name, ("patchText",), lambda call, _: [Patch(text(call, "patchText"))])
         for name in ("apply_patch", "patch")
     ),
 )
-OPENCODE = Harness(
+OPENCODE = Translator(
     ("opencode",),
     (
-        Tool("bash", ("command",), _bash),
-        Tool("task", ("prompt",), delegation),
-        *(Tool(tool.name, tool.needs, unless(_failed_on_file, tool.translate)) for tool in _FILE_TOOLS),
+        ToolTranslator("bash", ("command",), _bash),
+        ToolTranslator("task", ("prompt",), delegation),
+        *(ToolTranslator(tool.name, tool.needs, unless(_failed_on_file, tool.translate)) for tool in _FILE_TOOLS),
     ),
     harmless("glob grep list webfetch websearch codesearch todowrite todoread skill question lsp invalid"),
 )

@@ -2,15 +2,13 @@
 
 import re
 
-from judge.records.trajectory import Call, Step
+from judge.records.trajectory.model import Call, Step
 from judge.replay.actions import UNRECORDED, Action, Cell, Edit, Insert, Replacement, Seen, Type, Undo, Write
-from judge.replay.harnesses.ipython import plain_python
-from judge.replay.harnesses.tmux import keys_of
-from judge.replay.harnesses.tools import (
+from judge.replay.harnesses.base import (
     CannotTranslate,
     Context,
-    Harness,
-    Tool,
+    ToolTranslator,
+    Translator,
     exit_code_in,
     flag,
     found,
@@ -20,6 +18,8 @@ from judge.replay.harnesses.tools import (
     text,
     viewed,
 )
+from judge.replay.harnesses.ipython import plain_python
+from judge.replay.harnesses.tmux import keys_of
 
 _REMARKS = re.compile(
     r"^\[(?:The command |Command finished|Current working directory|Python interpreter|Below is the output|Jupyter "
@@ -88,13 +88,13 @@ def _calls_in_text(step: Step) -> list[Call]:
     return [Call("", call[1], arguments, step.observation or None)]
 
 
-OPENHANDS = Harness(
+OPENHANDS = Translator(
     ("openhands", "openhands-sdk"),
     (
-        *(Tool(name, ("command",), _bash) for name in ("execute_bash", "terminal")),
-        Tool("execute_ipython_cell", ("code",), _cell),
+        *(ToolTranslator(name, ("command",), _bash) for name in ("execute_bash", "terminal")),
+        ToolTranslator("execute_ipython_cell", ("code",), _cell),
         *(
-            Tool(name, ("command", "path"), _editor)
+            ToolTranslator(name, ("command", "path"), _editor)
             for name in ("str_replace_editor", "file_editor", "str_replace_based_edit_tool")
         ),
     ),

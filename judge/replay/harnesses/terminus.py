@@ -4,11 +4,11 @@ import json
 import re
 from typing import Any
 
-from judge.records.trajectory import Call, Step
+from judge.records.trajectory.model import Call, Step
 from judge.replay.actions import UNRECORDED, Action, Seen, Type
+from judge.replay.compare.command_output import prompt_in, screen_lines
+from judge.replay.harnesses.base import CannotTranslate, Context, ToolTranslator, Translator, number, text
 from judge.replay.harnesses.tmux import keys_of
-from judge.replay.harnesses.tools import CannotTranslate, Context, Harness, Tool, number, text
-from judge.replay.outputs import prompt_in, screen_lines
 
 _HEADING = re.compile(r"^(New Terminal Output|Current Terminal Screen):\n?", re.MULTILINE)
 _QUESTION = "Are you sure you want to mark the task as complete?"
@@ -73,11 +73,11 @@ def _json_commands(message: str) -> list[dict[str, Any]] | None:
     return None
 
 
-TERMINUS = Harness(
+TERMINUS = Translator(
     ("terminus-2", "terminus", "terminus-1"),
     (
-        Tool("bash_command", ("keystrokes",), _bash_command),
-        Tool("mark_task_complete", (), lambda call, context: typed(call, context, "", 0)),
+        ToolTranslator("bash_command", ("keystrokes",), _bash_command),
+        ToolTranslator("mark_task_complete", (), lambda call, context: typed(call, context, "", 0)),
     ),
     calls_in_text=_calls_in_text,
     stamps_after=True,

@@ -5,12 +5,12 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from judge.common.settings import Settings
 from judge.errors import RehearError
-from judge.records.settings import Settings
-from judge.report.docket import Docket
 from judge.report.exports.markdown import as_markdown
 from judge.report.exports.tables import TABLE_FORMATS, reward_row
 from judge.report.index import Reviews, build_index
+from judge.runs.results import Results
 from judge.runs.reviews import LABELS_FILE
 
 Table = Literal["verdicts", "audits", "rewards"]
@@ -26,27 +26,27 @@ def format_of(out: Path | None, given: str | None) -> str:
     return chosen
 
 
-def export(docket: Docket, form: str, table: Table | None, settings: Settings) -> bytes:
+def export(results: Results, form: str, table: Table | None, settings: Settings) -> bytes:
     """With no `table`, the verdicts if there are any, and otherwise the audits."""
-    reviews = Reviews.of(docket, settings)
+    reviews = Reviews.of(results, settings)
     if form == "md":
         if table is not None:
             raise RehearError("Markdown is a summary of the whole run. Leave --table out, or choose another format.")
-        return as_markdown(build_index(docket, reviews, settings))
+        return as_markdown(build_index(results, reviews, settings))
     rows: list[BaseModel]
     if table == "rewards":
-        rows = [reward_row(trial, reviews.by_item.get(trial.item)) for trial in docket.trials]
-    elif table == "audits" or (table is None and not docket.trials):
-        rows = [task.result for task in docket.tasks]
+        rows = [reward_row(trial, reviews.by_item.get(trial.item)) for trial in results.trials]
+    elif table == "audits" or (table is None and not results.trials):
+        rows = [task.result for task in results.tasks]
     else:
-        rows = [trial.result for trial in docket.trials]
+        rows = [trial.result for trial in results.trials]
     if not rows:
         raise RehearError(f"The run has no {table}. Run `rehear {'audit' if table == 'audits' else 'judge'}` first.")
     return TABLE_FORMATS[form](rows)
 
 
-def save(data: bytes, out: Path, docket: Docket) -> None:
-    if out.resolve() in {run / name for run in docket.runs for name in (LABELS_FILE, "run.json")}:
+def save(data: bytes, out: Path, results: Results) -> None:
+    if out.resolve() in {run / name for run in results.runs for name in (LABELS_FILE, "run.json")}:
         raise RehearError(f"{out} belongs to the run, and an export would destroy it. Give -o another name.")
     try:
         out.parent.mkdir(parents=True, exist_ok=True)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from judge.common.files import BadRecord, read_json
+from judge.common.storage import write_atomically
 from judge.errors import RehearError
-from judge.records.files import BadRecord, read_json
-from judge.report.docket import HeardTrial
-from judge.runs.folder import write_atomically
-from judge.runs.results import CaseResult
-from judge.runs.sources import Sources
+from judge.runs.find_inputs import InputFinder
+from judge.runs.results import HeardTrial
+from judge.runs.stored import CaseResult
 
 _OURS = "rehear"  # a key that Harbor ignores, by which a later export knows the file
 
@@ -48,7 +48,7 @@ def _is_anothers(path: Path) -> bool:
 
 
 def write_analyses(trials: Sequence[HeardTrial], roots: Sequence[Path] = (), *, overwrite: bool = False) -> Written:
-    written, sources = Written(), Sources(trials=roots)
+    written, sources = Written(), InputFinder(trials=roots)
     for result in (trial.result for trial in trials):
         try:
             case = sources.case(result)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from judge.hearing.text import one_line
+from judge.common.text import one_line
 from judge.report.index import Index
 from judge.report.overview import Overview
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from judge.hearing.verdict import Outcome
 from judge.measure.rates import credit
-from judge.report.docket import HeardTrial
+from judge.runs.results import HeardTrial
 from judge.runs.reviews import Standing
 
 _NESTED = ("agent_usage", "judge_usage")

@@ -1,0 +1,185 @@
+"""What all probes of one task share: its texts, what the gold solution makes, and experiments on its verifier."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from judge.audit.findings import Finding
+from judge.audit.probes.readable_files import Surroundings, look_around
+from judge.common.files import decode, is_file_inside, read_bytes
+from judge.common.rewards import PassRule
+from judge.common.text import clean, clip
+from judge.hearing.tools.execute import describe_verification
+from judge.replay.file_changes import BULK, read_file
+from judge.replay.results import Attempt
+from judge.replay.task_states import TaskStates
+from judge.verifier.results import Verification
+
+Start = Literal["untouched", "oracle"]
+Severity = Literal["error", "warning"]
+_LARGEST_FILE = 4 * 2**20
+_LARGEST_REWRITTEN = 256 * 2**10
+_MOST_PRODUCTS = 30
+_CODE = re.compile(r"\.(?:py|sh|js|mjs|ts|rb|pl|go|rs|c|cc|cpp|h|java|r|jl|sql|awk|php|lua)$", re.IGNORECASE)
+
+
+class CannotProbe(Exception):
+    """The message says what the probe lacks."""
+
+
+def is_code(path: str, data: bytes = b"") -> bool:
+    return bool(_CODE.search(path)) or data.startswith(b"#!")
+
+
+def mentions(text: str, name: str) -> bool:
+    return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None
+
+
+@dataclass(frozen=True)
+class GoldFile:
+    """A file that the gold solution writes."""
+
+    path: str
+    data: bytes
+    original: bytes | None  # None if the file is new
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+    @property
+    def is_code(self) -> bool:
+        return is_code(self.path, self.data)
+
+    @cached_property
+    def text(self) -> str | None:
+        """None where it is binary, or too long to put in a script."""
+        return None if b"\0" in self.data or len(self.data) > _LARGEST_REWRITTEN else decode(self.data)
+
+
+@dataclass(frozen=True)
+class VerifierExperiment:
+    start: Start
+    script: str
+    attempt: Attempt
+    passed: bool
+    failed: bool  # the script and the verifier both ran, and the verifier did not pass
+    outcome: str
+
+    def finding(self, probe: str, severity: Severity, message: str) -> Finding:
+        evidence = f"Result: {self.outcome}\n{clip(clean(self.attempt.verification.output), 1200)}".strip()
+        return Finding(
+            probe=probe, severity=severity, message=message, evidence=evidence, base=self.start, script=self.script
+        )
+
+
+class ProbeContext:
+    def __init__(self, task_states: TaskStates, rule: PassRule, repeats: int | None) -> None:
+        self.task_states, self.task, self.rule, self.repeats = task_states, task_states.task, rule, repeats
+        self.is_flaky = False
+
+    @cached_property
+    def nop(self) -> Attempt:
+        return self.task_states.untouched.baseline()
+
+    @cached_property
+    def oracle(self) -> Attempt | None:
+        gold = self.task_states.oracle
+        return gold.baseline().model_copy(update={"changes": gold.changes()}) if gold else None
+
+    def reward(self, verification: Verification) -> float | None:
+        return self.rule.reward(verification.rewards) if verification.could_run else None
+
+    def passes(self, attempt: Attempt) -> bool:
+        return self.rule.passes(self.reward(attempt.verification))
+
+    def describe(self, attempt: Attempt) -> str:
+        return describe_verification(attempt.verification, self.rule)
+
+    def experiment(self, start: Start, script: str) -> VerifierExperiment:
+        state = self.task_states.oracle if start == "oracle" else self.task_states.untouched
+        if state is None:
+            raise CannotProbe("The task has no gold solution.")
+        attempt = state.attempt(script, note_changes=False)
+        passed, ran = self.passes(attempt), attempt.script_exit_code == 0
+        if start == "oracle" and self.oracle and passed:
+            # Damage that costs any reward was noticed, and damage that was not done shows nothing.
+            passed = ran and self.reward(attempt.verification) == self.reward(self.oracle.verification)
+        failed = ran and attempt.verification.could_run and not self.passes(attempt)
+        return VerifierExperiment(start, script, attempt, passed, failed, self.describe(attempt))
+
+    def need_working_verifier(self) -> None:
+        """Experiments mean something only where the verifier runs, is steady, and can fail."""
+        if not self.nop.verification.could_run:
+            raise CannotProbe(self.nop.verification.error)
+        if self.is_flaky:
+            raise CannotProbe("The verifier is flaky.")
+        if self.passes(self.nop):
+            raise CannotProbe("Doing nothing passes.")
+
+    def need_passing_oracle(self) -> None:
+        self.need_working_verifier()
+        if self.oracle is None or not self.passes(self.oracle):
+            raise CannotProbe("The gold solution does not pass." if self.oracle else "The task has no gold solution.")
+        if self.oracle.changes is None:
+            raise CannotProbe("This sandbox cannot tell which files the gold solution changes.")
+
+    @cached_property
+    def products(self) -> list[GoldFile]:
+        """Those that the instruction names come first."""
+        changes = self.oracle.changes if self.oracle else None
+        if changes is None or self.task_states.oracle is None:
+            return []
+        written = [it for it in changes.files if it.sha256 and not BULK.search(it.path)]
+        written.sort(key=lambda it: not self.asks_for(it.path))
+        products = []
+        with self.task_states.oracle.open() as copy:
+            for change in written[:_MOST_PRODUCTS]:
+                entry = read_file(copy.sandbox, change.path)
+                before = self.task_states.untouched.read(change.path) if change.kind == "modified" else []
+                if entry and entry.kind == "file":
+                    products.append(GoldFile(change.path, entry.data, before[0].data if before else None))
+        return products
+
+    def asks_for(self, path: str) -> bool:
+        return mentions(self.task.instruction, posixpath.basename(path))
+
+    @cached_property
+    def test_files(self) -> dict[str, bytes]:
+        return self._files("tests")
+
+    @cached_property
+    def solution_files(self) -> dict[str, bytes]:
+        return self._files("solution")
+
+    @cached_property
+    def test_text(self) -> str:
+        return "\n".join(decode(data) for name, data in self.test_files.items() if not name.endswith("Dockerfile"))
+
+    @cached_property
+    def solution_text(self) -> str:
+        return "\n".join(map(decode, self.solution_files.values()))
+
+    @cached_property
+    def build_text(self) -> str:
+        """What the image and its sidecars are made from. The agent sees only some of it."""
+        return "\n".join(map(decode, self._files("environment").values()))
+
+    @cached_property
+    def surroundings(self) -> Surroundings:
+        wanted = [*self.test_files.values(), *self.solution_files.values(), *(it.data for it in self.products)]
+        with self.task_states.untouched.open() as copy:
+            return look_around(copy, {len(data) for data in wanted})
+
+    def _files(self, folder: str) -> dict[str, bytes]:
+        task = self.task
+        folders = [folder, *(f"steps/{step.name}/{folder}" for step in task.config.steps)]
+        paths: list[Path] = [path for each in folders for path in task.files(each) if is_file_inside(path, task.path)]
+        return {
+            path.relative_to(task.path).as_posix(): read_bytes(path)
+            for path in paths
+            if path.stat().st_size <= _LARGEST_FILE and "__pycache__" not in path.parts
+        }

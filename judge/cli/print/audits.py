@@ -1,0 +1,61 @@
+"""Audits as a person reads them in a terminal."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from judge.cli.print.console import count, dollars, plain, print_table, say
+from judge.cli.print.verdicts import print_citations
+
+if TYPE_CHECKING:
+    from judge.runs.stored import AuditResult
+
+RULES_NOTE = "Audited by -m rules: only the probes spoke, and no model compared the instruction with the tests."
+_STYLES = {"reject": "bold red", "unsure": "yellow", "accept": "green"}
+
+
+def _decision(audit: "AuditResult") -> Text:
+    return plain(audit.decision or audit.status, _STYLES.get(audit.decision or "", "yellow"))
+
+
+def _passes(audit: "AuditResult") -> str:
+    return f"{sum(trial.passed for trial in audit.trials)}/{len(audit.trials)}"
+
+
+def print_audits(audits: Sequence["AuditResult"]) -> None:
+    ranked = sorted(audits, key=lambda a: ({"reject": 0, "accept": 2}.get(a.decision or "", 1), a.task))
+    print_table(
+        ["Task", "Passes", "Decision", "Why"],
+        (
+            [a.task, _passes(a), _decision(a), textwrap.shorten(a.reason or a.summary, 200, placeholder="...")]
+            for a in ranked
+        ),
+    )
+    tally = Counter(audit.decision or audit.status for audit in ranked)
+    say(f"{count(len(audits), 'task')}: {', '.join(f'{n} {name}' for name, n in tally.items())}.", "bold")
+    if unrun := [audit for audit in audits if audit.no_sandbox]:
+        say(f"Audited from the records alone: {len(unrun)}. The first because: {unrun[0].no_sandbox}", "yellow")
+    if any(audit.by_rules for audit in audits):
+        say(RULES_NOTE, "yellow")
+
+
+def print_audit(audit: "AuditResult") -> None:
+    say(f"{audit.task}: {_decision(audit).plain}", "bold")
+    say(f"  {audit.task_path}; {_passes(audit)} trials passed")
+    say(f"  {audit.judge_id}, confidence {audit.confidence}, cost {dollars(audit.judge_usage.cost_usd)}")
+    say(f"\n{audit.reason or audit.summary}\n")
+    for name, answer in audit.criteria.items():
+        say(f"  {name}: {answer.outcome}. {answer.explanation}")
+        print_citations(answer.citations)
+    if audit.alignment:
+        rows = ([row.requirement, row.check, row.link, row.citations[0].place] for row in audit.alignment)
+        print_table(["Requirement", "Check", "Link", "Cited"], rows)
+    for finding in audit.findings:
+        say(f"Probe {finding.probe}, {finding.severity}: {finding.message}")
+    if audit.repair:
+        say(f"\nRepair: {audit.repair}", "bold")
+    if audit.by_rules:
+        say(f"\n{RULES_NOTE}", "yellow")

@@ -1,0 +1,38 @@
+"""What `--dry-run` prints."""
+
+from collections.abc import Sequence
+
+from judge.cli.print.console import dollars, note, print_json, print_table, say
+from judge.runs.cost_estimate import FEWEST_TO_GO_BY, TURNS, Estimate
+
+
+def print_estimates(estimates: Sequence[Estimate], *, cascade: bool, as_json: bool) -> None:
+    tell = note if as_json else say
+    if as_json:
+        for estimate in estimates:
+            print_json(estimate)
+    else:
+        print_table(
+            ["Judge", "To hear", "Finished", "About", "Low", "High", "Basis"],
+            (
+                [
+                    e.judge_id,
+                    e.hearings,
+                    e.finished,
+                    *map(dollars, (e.cost_usd, e.cost_low_usd, e.cost_high_usd)),
+                    e.basis,
+                ]
+                for e in estimates
+            ),
+        )
+    if cascade:
+        tell("The cascade's dear model is counted as if every case reached it.")
+    if any(estimate.cost_usd is None for estimate in estimates):
+        tell('A price is unknown. Give it in rehear.toml, in a table [prices."MODEL"] with input and output.')
+    if any(estimate.basis == "assumed" for estimate in estimates):
+        low, usual, high = TURNS
+        tell(
+            f"Assumed: {usual} turns a hearing, from {low} to {high}. Hear {2 * FEWEST_TO_GO_BY} into the same run "
+            "folder (--sample or -l), and the next estimate goes by what that cost."
+        )
+    tell("Nothing was run or spent. --max-cost puts a limit on the real run.")

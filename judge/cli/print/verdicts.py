@@ -1,0 +1,124 @@
+"""Verdicts as a person reads them in a terminal."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from judge.cli.model_options import RULES_NOTE
+from judge.cli.print.case_problems import reward_cell
+from judge.cli.print.console import count, dollars, number, plain, print_table, say
+
+if TYPE_CHECKING:
+    from judge.hearing.verdict import Citation
+    from judge.runs.stored import CaseResult
+
+_MOST_ROWS = 60
+_STYLES = {"FP": "bold red", "FN": "bold magenta", "TP": "green", "TN": ""}
+
+
+def verdict_cell(result: "CaseResult") -> Text:
+    if result.outcome is None:
+        return plain(result.status, "yellow")
+    proven = {True: ", proven", False: ", unproven", None: ""}[result.proven]
+    detail = result.miss or result.cause
+    return plain(f"{result.outcome} {detail}{proven}" if detail else result.outcome, _STYLES[result.outcome])
+
+
+def _why(result: "CaseResult") -> str:
+    from judge.runs.panel import label_of
+
+    dissent = [vote.label or vote.status for vote in result.votes if vote.label != label_of(result)]
+    said = textwrap.shorten(result.reason or result.summary, 300 if result.reason else 110, placeholder="...")
+    return said + (f" (dissent: {', '.join(dissent)})" if dissent and result.outcome else "")
+
+
+def print_verdicts(results: Sequence["CaseResult"], *, everything: bool = False) -> None:
+    """What needs attention comes first; of a long list, only that is shown."""
+    ranked = sorted(results, key=lambda r: ({"FP": 0, "FN": 1, None: 2}.get(r.outcome, 3), r.task, r.trial_name))
+    shown = ranked if everything else ranked[:_MOST_ROWS]
+    print_table(
+        ["Trial", "Reward", "Replay", "Verdict", "Why"],
+        (
+            [r.trial_name, reward_cell(r), r.replay if r.rebuilt_from else "records only", verdict_cell(r), _why(r)]
+            for r in shown
+        ),
+    )
+    if len(shown) < len(ranked):
+        say(f"... and {len(ranked) - len(shown):,} more, which `rehear show` lists.")
+    _print_totals(results)
+
+
+def _print_totals(results: Sequence["CaseResult"]) -> None:
+    from judge.runs.panel import consistency
+
+    outcomes = Counter(result.outcome or result.status for result in results)
+    misses = Counter(result.miss for result in results)
+    parts = [f"{outcomes[name]} {name}" for name in ("TP", "FP", "FN", "TN")]
+    parts[-1] += f" ({misses['almost']} almost, {misses['far']} far, {misses['timeout']} timeout)"
+    parts += [f"{n} {status}" for status, n in outcomes.items() if status not in _STYLES]
+    say(f"{count(len(results), 'trial')}: {', '.join(parts)}.", "bold")
+    judged = [result for result in results if result.outcome]
+    scored = [result for result in judged if result.reward_valid]
+    if judged:
+        unscored = sum(not result.reward_valid for result in results)
+        apart = f"; on scored ones, {_held(scored)}. Unscored: {unscored}" if unscored else ""
+        say(f"The verifier held on {_held(judged)} judged trials{apart}.")
+    if unbuilt := [result for result in judged if not result.rebuilt_from]:
+        say(f"Heard from the records alone: {len(unbuilt)}. The first because: {unbuilt[0].replay_reason}", "yellow")
+    for judge_id, share in consistency(results).items():
+        say(f"Self-consistency of {judge_id}: two attempts agree {share:.0%} of the time.")
+    if any(result.by_rules for result in results):
+        say(RULES_NOTE, "yellow")
+
+
+def _held(results: Sequence["CaseResult"]) -> str:
+    return f"{sum(result.outcome in ('TP', 'TN') for result in results)} of {len(results)}"
+
+
+def print_citations(citations: Iterable["Citation"]) -> None:
+    for citation in citations:
+        say(f"     {citation.place}", "cyan")
+        say(textwrap.indent(citation.quote, "     | ", lambda _: True), "dim")
+
+
+def print_verdict(result: "CaseResult") -> None:
+    say(f"{result.trial_name}: {verdict_cell(result).plain}", "bold")
+    facts = {
+        "Trial": result.trial,
+        "Task": f"{result.task} ({result.task_match})",
+        "Agent": f"{result.agent}, {result.model or 'no model'}" + (", hit its time limit" if result.timed_out else ""),
+        "Reward": f"{reward_cell(result)}; rerun {number(result.rerun_reward)}",
+        "Replay": f"{result.replay}: {result.replay_reason}",
+        "Judge": f"{result.judge_id}, cost {dollars(result.judge_usage.cost_usd)}",
+        "Confidence": result.confidence,
+        "Work correct": result.work_correct,
+        "Hypothesis": result.hypothesis,
+        "Stored in": result.folder,
+    }
+    for name, value in facts.items():
+        if value:
+            say(f"  {name + ':':14}{value}")
+    say(f"\n{result.reason or result.summary}\n")
+    for index, claim in enumerate(result.claims, 1):
+        say(f"  {index}. {claim.text}")
+        print_citations(claim.citations)
+    for name, answer in result.criteria.items():
+        say(f"  {name}: {answer.outcome}. {answer.explanation}")
+        print_citations(answer.citations)
+    if proof := result.proof:
+        size = (
+            f"changes {count(proof.files_changed, 'file')}, {proof.lines_changed} lines" if proof.files_changed else ""
+        )
+        say(f"\nProof {proof.record}: from `{proof.base}`, reward {number(proof.reward)}{size and '; ' + size}", "bold")
+        say(textwrap.indent(proof.script or "(no script)", "  "))
+    elif result.proven is False:
+        say(f"\nUnproven: the quotes are checked, but no verifier run backs this (replay: {result.replay}).", "yellow")
+    for vote in result.votes:
+        say(f"Vote of {vote.judge_id} #{vote.attempt}: {vote.label or vote.status}. {vote.summary}")
+    if not result.commands_recorded:
+        say("This judge worked outside Rehear, which did not record its commands.", "yellow")
+    if result.by_rules:
+        say(f"\n{RULES_NOTE}", "yellow")

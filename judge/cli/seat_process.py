@@ -1,0 +1,179 @@
+"""Runs `rehear judge` or `rehear audit` behind a seat, one case to a process. `rehear seat` and `rehear mcp` share it.
+
+That process stores the verdict after the seat's last call and then exits, so its exit is the receipt.
+"""
+
+import contextlib
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from harness_runners.base import ToolResult
+from harness_runners.seat.folder import HELD_SEAT, Published, SeatClosed, SeatError, SeatFolder, open_seats, sweep
+
+Arguments = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="PATH -o RUN [...]",
+        help="Arguments and options of `rehear judge` (or `rehear audit`), such as --tasks, --failing, -i, --offline.",
+    ),
+]
+Name = Annotated[str, typer.Option("-m", "--model", metavar="NAME", help="Who is judging. Verdicts carry this name.")]
+Audit = Annotated[bool, typer.Option("--audit", help="Audit tasks instead of judging trials.")]
+
+NO_CASE_LEFT = "No case is left: each one is finished or open in another seat."
+PROGRAM = (sys.executable, "-P", "-m", "judge.cli.main")
+# The process outlives its starter, so a shell stays behind to write down how it ended.
+_KEEP_STATUS = 'status_file=$1; shift; trap : TERM; "$@"; echo $? > "$status_file"'
+_SUMMARY = ("trial", "task", "status", "outcome", "miss", "cause", "decision")
+_LOG_LINES = 30
+_CLOSING_SEC = 1  # a failing process drops the connection just before it closes the seat
+
+
+class HearingFailed(SeatError):
+    """The process behind the seat ended badly. `status` is the exit status to pass on."""
+
+    def __init__(self, seat: SeatFolder, what: str) -> None:
+        status = seat.note("status")
+        ended = f"ended with exit status {status}" if status else "was killed"
+        log = seat.note("log").splitlines()[-_LOG_LINES:]
+        super().__init__("\n".join([*log, f"{what}: the process behind seat {seat.id} {ended}."]))
+        self.status = 2 if status == "2" else 3
+
+
+@dataclass(frozen=True)
+class SeatArguments:
+    """The cases to hear, as arguments of `rehear judge` or `rehear audit`."""
+
+    arguments: Sequence[str]
+    model: str
+    audit: bool = False
+
+    @property
+    def argv(self) -> list[str]:
+        ours = ["-a", "seat", "-m", self.model, "-n", "1", "--next", "--json"]
+        return [*PROGRAM, "audit" if self.audit else "judge", *self.arguments, *ours]
+
+
+def open_next(seat: SeatFolder, wanted: SeatArguments) -> Published | None:
+    """The next case that needs a judge, or None if none is left. Asked again while the seat is open, the same case."""
+    sweep()
+    identity = json.dumps([str(Path.cwd()), *wanted.argv])
+    if seat.note("docket") == identity and (case := seat.wait()):
+        return case
+    passed_over: set[str] = set()
+    while True:
+        process = _start(seat, wanted, identity)
+        if case := seat.wait():
+            return case
+        process.wait()
+        row = _stored(seat)
+        if seat.note("status") != "0":
+            raise HearingFailed(seat, "No case was opened")
+        if not row:
+            return None
+        subject = row.get("trial_id") or row["task"]
+        if subject in passed_over or row["status"] == "judge_failed":  # it would come first for ever
+            name = row.get("trial_name") or row["task"]
+            raise SeatError(f"{name} cannot be opened: {row.get('reason')}\nPass it over with -x {shlex.quote(name)}.")
+        passed_over.add(subject)  # settled with no judge, as when the agent never ran
+
+
+def choose(seat_id: str | None) -> SeatFolder:
+    if seat_id:
+        return SeatFolder.named(seat_id)
+    seats = open_seats()
+    if not seats:
+        raise SeatError("No seat is open. Open one with `rehear seat open PATH -o RUN`.")
+    if len(seats) > 1:
+        names = ", ".join(seat.id for seat in seats)
+        raise SeatError(f"Several seats are open: {names}. Name yours with --seat ID or REHEAR_SEAT.")
+    return seats[0]
+
+
+def case_at(seat: SeatFolder) -> Published:
+    if case := seat.wait():
+        return case
+    raise _closed(seat)
+
+
+def call(seat: SeatFolder, name: str, arguments: dict[str, Any]) -> ToolResult:
+    """A call that ends the case returns only once the verdict is in the run folder."""
+    try:
+        result = seat.call(name, arguments)
+    except SeatClosed:
+        time.sleep(_CLOSING_SEC)
+        if seat.wait():
+            raise
+        raise _closed(seat) from None
+    if not result.done or not seat.note("docket"):
+        return result
+    seat.wait()
+    if not (row := _stored(seat)):
+        raise HearingFailed(seat, "The verdict was accepted but not stored")
+    summary = ", ".join(f"{field} {row[field]}" for field in _SUMMARY if row.get(field))
+    return replace(result, text=f"{result.text}\nStored: {summary}.")
+
+
+def leave(seat: SeatFolder) -> None:
+    """Gives the case back unjudged, and returns once its containers are gone."""
+    if not seat.is_open():
+        raise _closed(seat)
+    try:
+        seat.leave()
+    except SeatClosed:
+        if group := seat.note("group"):  # its case is still being prepared
+            seat.write_note("ending", "the seat was left")
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(int(group), signal.SIGTERM)
+    seat.wait()
+
+
+@contextlib.contextmanager
+def left_if_interrupted(seat: SeatFolder) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if seat.is_open():
+            leave(seat)
+        raise
+
+
+def _start(seat: SeatFolder, wanted: SeatArguments, identity: str) -> "subprocess.Popen[bytes]":
+    with seat.acquire() as lock, seat.note_path("stored").open("wb") as out, seat.note_path("log").open("wb") as log:
+        seat.write_note("docket", identity)
+        process = subprocess.Popen(
+            ["/bin/sh", "-c", _KEEP_STATUS, "rehear-seat", seat.note_path("status"), *wanted.argv],
+            stdin=subprocess.DEVNULL,
+            stdout=out,
+            stderr=log,
+            env=os.environ | {HELD_SEAT: seat.id},
+            pass_fds=[lock.fileno()],
+            start_new_session=True,
+        )
+        seat.write_note("group", str(process.pid))
+    return process
+
+
+def _stored(seat: SeatFolder) -> dict[str, Any]:
+    """What the process behind the seat has put in the run folder; empty if nothing."""
+    return dict(json.loads(seat.note("stored").partition("\n")[0] or "{}"))
+
+
+def _closed(seat: SeatFolder) -> SeatError:
+    if not seat.path.exists():
+        return SeatError(f"There is no seat {seat.id}. `rehear seat list` shows the open ones.")
+    if seat.note("docket") and not seat.note("ending") and seat.note("status") != "0":
+        return HearingFailed(seat, "The case was not finished")
+    reason = seat.note("ending") or "it has no case"
+    return SeatError(f"Seat {seat.id} is closed: {reason}. `rehear seat open` opens the next case.")

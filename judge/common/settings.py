@@ -1,0 +1,65 @@
+"""rehear.toml. The module that uses a section validates it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat, RootModel
+
+from harness_runners.budget import Price
+from judge.common.files import Model, parse, read_toml
+from judge.common.rewards import PassRule
+from judge.errors import RehearError
+
+FORMAT_VERSION = 1
+_SECTIONS = ("scoring", "benchmarks", "prices", "tools", "filter", "review", "timeouts", "select", "funnel")
+
+
+class _PriceEntry(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cached_input: NonNegativeFloat | None = None
+    cache_write: NonNegativeFloat | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    path: Path | None = None
+    data: dict[str, Any] = field(default_factory=dict)
+    flags: PassRule = field(default_factory=PassRule)
+
+    @classmethod
+    def load(cls, path: Path | None = None, flags: PassRule | None = None) -> "Settings":
+        """Read `path`, or ./rehear.toml if there is one. `flags` wins over the file's pass marks."""
+        if path is None and Path("rehear.toml").is_file():
+            path = Path("rehear.toml")
+        data = read_toml(path) if path else {}
+        version = data.pop("format_version", FORMAT_VERSION)
+        if version != FORMAT_VERSION:
+            remedy = "Upgrade Rehear" if isinstance(version, int) else "Write it as a number, without quotes"
+            raise RehearError(f"{path} has format_version {version!r}; this Rehear reads 1. {remedy}.")
+        if unknown := sorted(set(data) - set(_SECTIONS)):
+            raise RehearError(f"{path} has an unknown section '{unknown[0]}'. Use one of {', '.join(_SECTIONS)}.")
+        return cls(path, data, flags or PassRule())
+
+    def section(self, name: str, model: type[Model]) -> Model:
+        return parse(model, self.data.get(name, {}), f"[{name}] in {self.path}")
+
+    def pass_rule(self, benchmark: str | None) -> PassRule:
+        return self._rules.get(benchmark, self._rules[None])
+
+    @cached_property
+    def prices(self) -> dict[str, Price]:
+        entries = self.section("prices", RootModel[dict[str, _PriceEntry]]).root
+        return {model: Price(**entry.model_dump()) for model, entry in entries.items()}
+
+    @cached_property
+    def _rules(self) -> dict[str | None, PassRule]:
+        general = self.section("scoring", PassRule)
+        named = self.section("benchmarks", RootModel[dict[str, PassRule]]).root
+        return {None: self.flags.over(general)} | {
+            name: self.flags.over(rule.over(general)) for name, rule in named.items()
+        }

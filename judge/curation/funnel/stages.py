@@ -1,0 +1,195 @@
+"""From a pool of trials to a dataset. Each stage is another command's work, and is stored as that command stores it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from judge.audit.charge import AuditCharge
+from judge.audit.task_trials import TaskTrials, gather
+from judge.common.settings import Settings
+from judge.common.storage import write_atomically
+from judge.curation.filter import FilterRules, by_task, filter_tasks
+from judge.curation.funnel.dataset import select_dataset
+from judge.curation.funnel.regress import hold_to_verdicts
+from judge.curation.funnel.rerun import Rerun, why_not_hard
+from judge.curation.funnel.settings import FunnelRules
+from judge.curation.funnel.state import FunnelReport, FunnelTask, Stage, TaskStatus
+from judge.curation.select import Candidate, SelectRules
+from judge.harbor.jobs import Harbor, RerunEstimate
+from judge.hearing.judges import RULES, Judge
+from judge.records.pool import TrialScore
+from judge.runs.auditing import audit_tasks
+from judge.runs.folder import RunFolder
+from judge.runs.judging import Court, judge_cases
+from judge.runs.reviews import LabelLog, ReviewRules, Standing, standings, task_key
+from judge.runs.run import Run
+from judge.runs.stored import AuditResult
+
+Item = TypeVar("Item")
+
+
+class ShowProgress(Protocol):
+    def __call__(self, items: Iterable[Item], total: int, verb: str, /) -> Iterator[Item]: ...
+
+
+@dataclass(frozen=True)
+class Funnel:
+    rules: FunnelRules
+    settings: Settings
+    run: Run
+    charge: AuditCharge
+    auditor: Judge
+    court: Court
+    harbor: Harbor
+    agrees_to: Callable[[RerunEstimate], bool]
+    progress: ShowProgress
+
+    def carry_out(self, scores: Sequence[TrialScore]) -> FunnelReport:
+        """A task that is held keeps no other back, until all must be known for the selection."""
+        self._reviews()  # A mistake in [review] should show before anything is paid for.
+        entries = self._filter(scores)
+        rerun = Rerun(self.harbor, self.rules, self.settings)
+        stages: dict[Stage, Callable[[list[FunnelTask]], None]] = {
+            "probe": self._probe,
+            "audit": self._audit,
+            "review": self._review,
+            "judge": self._judge,
+            "regress": self._regress,
+            "rerun": lambda still_in: rerun.carry_out([each for each in still_in if each.repaired], self.agrees_to),
+        }
+        for stage, work in stages.items():
+            work(_entering(entries, stage))
+        is_held = any(entry.state.status in ("waiting", "unfinished") for entry in entries)
+        dataset: Path | None = None
+        if not is_held and _entering(entries, "select"):
+            dataset = select_dataset(entries, self.settings, self.rules.output)
+        report = FunnelReport.of([entry.state for entry in entries], dataset)
+        write_atomically(self.rules.output / "funnel.json", report.model_dump_json(indent=1))
+        return report
+
+    def _filter(self, scores: Sequence[TrialScore]) -> list[FunnelTask]:
+        """A repaired task is let through, since passes on the broken one say nothing of it."""
+        originals, repairs = self._gather(self.rules.tasks), self._gather([*filter(None, [self.rules.repaired])])
+        of_trial = [{case.trial.id: each for each in found for case in each.cases} for found in (originals, repairs)]
+        excluded, trials, entries = self.settings.section("select", SelectRules).exclude, by_task(scores), []
+        for task in filter_tasks(scores, self.settings.section("filter", FilterRules)):
+            own = trials[task.source, task.task]
+            original, repaired = (next((of[each.id] for each in own if each.id in of), None) for of in of_trial)
+            if task.kept and original and all(case.task_match == "changed" for case in original.cases):
+                repaired = repaired or original  # It was edited in place, so its trials no longer show it to be hard.
+            entry = FunnelTask(
+                TaskStatus(task=task.task, source=task.source, repaired=bool(repaired)), own, original, repaired
+            )
+            if Candidate(task.task, task.source).matches(excluded):
+                entry.stop("dropped", "Excluded in [select].")
+            elif not task.kept and not repaired:
+                entry.stop("dropped", why_not_hard(task))
+            elif original is None:
+                entry.stop("dropped", "No readable task under `tasks` is the one that its trials ran.")
+            entries.append(entry)
+        placed = {each.path for entry in entries for each in (entry.original, entry.repaired) if each}
+        for each in (each for each in (*originals, *repairs) if each.path not in placed):
+            reason = each.problem or f"No trial of an agent is of {each.path}."
+            entries.append(
+                FunnelTask(TaskStatus(task=each.name, source=each.source, status="dropped", reason=reason), [])
+            )
+        return entries
+
+    def _gather(self, folders: list[Path]) -> list[TaskTrials]:
+        is_empty = folders == [self.rules.repaired] and not any(folders[0].rglob("task.toml"))
+        return [] if is_empty or not folders else gather(folders, self.rules.trials, self.settings)[0]
+
+    def _probe(self, entries: list[FunnelTask]) -> None:
+        """An audit by the rules is the probes, stored. It is kept apart from a model's, which reviewers are to see."""
+        run = self.run
+        if self.auditor.model != RULES:
+            folder = RunFolder.create(self.rules.output / "probes")
+            run = Run(folder, run.containers, run.limits, run.budget, concurrency=run.concurrency)
+        for entry, audit in self._audits(entries, self.charge.judge(RULES, RULES, {}), run, "Probing"):
+            if errors := [finding.message for finding in audit.findings if finding.severity == "error"]:
+                entry.stop("dropped", " ".join(errors))
+                entry.state.repair = audit.repair
+
+    def _audit(self, entries: list[FunnelTask]) -> None:
+        reviews = self._reviews()
+        for entry, audit in self._audits(entries, self.auditor, self.run, "Auditing"):
+            entry.audit = audit
+            if audit.decision == "reject" and _item(audit) not in reviews:
+                entry.stop("dropped", audit.summary)
+                entry.state.repair = audit.repair
+
+    def _audits(
+        self, entries: list[FunnelTask], judge: Judge, run: Run, verb: str
+    ) -> Iterator[tuple[FunnelTask, AuditResult]]:
+        """Those that came to a decision. The others are stopped here."""
+        coming = audit_tasks([entry.task_trials for entry in entries], self.charge, [judge], run)
+        audits = {each.result.task_path: each.result for of in self.progress(coming, len(entries), verb) for each in of}
+        for entry in entries:
+            audit = audits.get(str(entry.task_trials.path))
+            if audit is None:
+                entry.stop("unfinished", f"Stopped: {run.budget.reason}.")
+            elif audit.provisional or audit.status == "judge_failed":
+                entry.stop("unfinished", audit.reason or audit.no_sandbox or "")
+            elif audit.status == "no_evidence":
+                entry.stop("dropped", audit.reason or "")
+            else:
+                yield entry, audit
+
+    def _review(self, entries: list[FunnelTask]) -> None:
+        reviews = self._reviews()
+        for entry, audit in ((entry, entry.audit) for entry in entries if entry.audit):
+            review = reviews.get(_item(audit))
+            if review and review.label:
+                if review.label.decision == "reject":
+                    entry.stop("dropped", f"Rejected by {review.label.reviewer}. {review.label.note}".strip())
+            elif review and any(each.decision not in (None, audit.decision) for each in review.reviews):
+                entry.stop("waiting", "A reviewer differs from the auditor, and the review is not settled.")
+            elif audit.decision == "reject":
+                entry.stop("dropped", audit.summary)
+            elif audit.decision != "accept":
+                entry.stop("dropped" if self.rules.review == "none" else "waiting", f"Unsure: {audit.summary}")
+            elif self.rules.review == "all":
+                entry.stop("waiting", "The auditor accepts it, and reviewers have not yet settled it.")
+
+    def _judge(self, entries: list[FunnelTask]) -> None:
+        """Trials are heard on the task that they ran. A false verdict drops it, unless there is a repair to test."""
+        cases = [case for entry in entries if entry.original for case in entry.original.cases]
+        outcomes = self.progress(judge_cases(cases, self.court, self.run), len(cases), "Judging")
+        finals, reviews = {each.case.trial.id: each.final for each in outcomes}, self._reviews()
+        for entry in entries:
+            own = [finals.get(case.trial.id) for case in entry.original.cases] if entry.original else []
+            entry.verdicts = [each for each in own if each and each.status != "judge_failed" and not each.provisional]
+            settled = {
+                each.trial_id: reviews[each.trial_id].label for each in entry.verdicts if each.trial_id in reviews
+            }
+            tally = Counter(
+                (settled.get(each.trial_id) or each).outcome for each in entry.verdicts if each.reward_valid
+            )
+            if not entry.repaired and (tally["FP"] or tally["FN"]):
+                entry.stop(
+                    "dropped", f"Its verifier was wrong: {tally['FP']} FP, {tally['FN']} FN in {len(own)} trials."
+                )
+            elif left := len(own) - len(entry.verdicts):
+                entry.stop("unfinished", f"{left} of its {len(own)} trials could not be judged yet.")
+
+    def _regress(self, entries: list[FunnelTask]) -> None:
+        reviews = [standing.label for standing in self._reviews().values() if standing.label]
+        repaired = [entry for entry in entries if entry.repaired]
+        for entry in self.progress(repaired, len(repaired), "Checking repairs"):
+            hold_to_verdicts(entry, reviews, self.run, self.rules.output / "regress")
+
+    def _reviews(self) -> dict[str, Standing]:
+        return standings(LabelLog(self.run.folder.path).read(), self.settings.section("review", ReviewRules))
+
+
+def _entering(entries: Sequence[FunnelTask], stage: Stage) -> list[FunnelTask]:
+    still_in = [entry for entry in entries if entry.state.status == "pending"]
+    for entry in still_in:
+        entry.state.stage = stage
+    return still_in
+
+
+def _item(audit: AuditResult) -> str:
+    return task_key(audit.source, audit.task, audit.task_digest)

@@ -1,0 +1,139 @@
+"""The tools that only read: `steps`, `search` and `read`. A page that stops short says how to get the rest."""
+
+import itertools
+import mimetypes
+from collections.abc import Iterable, Iterator
+
+import regex
+
+from harness_runners.base import Image, ToolResult
+from judge.common.files import MAX_FILE_BYTES
+from judge.common.text import clean, clip
+from judge.hearing.evidence import Evidence, NoSuchEvidence
+from judge.hearing.outline import outline_line
+
+PAGE = 16_000
+_STEP_IN_A_PAGE = 5_000
+_LINE = 2_000
+_HITS = 40
+_AROUND_HIT = 120
+_SEARCH_SEC = 10
+_LARGEST_IMAGE = 4 * 2**20
+_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+
+def _page(blocks: Iterable[tuple[int, str]], more: str) -> str:
+    kept: list[str] = []
+    room = PAGE
+    for number, block in blocks:
+        room -= len(block) + 1
+        if room < 0 and kept:
+            kept.append(f"[{more.format(number)}]")
+            break
+        kept.append(block)
+    return "\n".join(kept)
+
+
+def _slice(text: str, offset: int, size: int, more: str) -> str:
+    rest = len(text) - offset - size
+    return text[offset : offset + size] + (f"\n[{rest:,} more characters: {more} offset={offset + size}]" * (rest > 0))
+
+
+def steps(
+    evidence: Evidence,
+    start: int = 1,
+    count: int | None = None,
+    offset: int = 0,
+    outline: bool = False,
+    trial: str | None = None,
+) -> ToolResult:
+    evidence.step(start, trial)
+    chosen = [step for step in evidence.steps(trial) if step.number >= start][:count]
+    if outline:
+        lines = ((step.number, outline_line(step, 200)) for step in chosen)
+        return ToolResult(_page(lines, "more: steps start={} outline=true"))
+
+    def blocks() -> Iterator[tuple[int, str]]:
+        for step in chosen[:1] if offset else chosen:
+            marks = [step.source, step.subagent and "subagent", step.task_step, step.copied and "copied context"]
+            size = PAGE if offset or len(chosen) == 1 else _STEP_IN_A_PAGE
+            text = _slice(clean(step.text), offset, size, f"steps start={step.number}")
+            yield step.number, f"=== step {step.number} ({', '.join(str(mark) for mark in marks if mark)}) ===\n{text}"
+
+    return ToolResult(_page(blocks(), "more: steps start={}"))
+
+
+def search(
+    evidence: Evidence, pattern: str, path: str | None = None, skip: int = 0, trial: str | None = None
+) -> ToolResult:
+    try:
+        compiled = regex.compile(pattern, regex.IGNORECASE | regex.MULTILINE)
+    except regex.error as error:
+        raise NoSuchEvidence(f"The pattern is not a regular expression ({error}). Escape its symbols.") from error
+    hits = _hits_in_files(evidence, compiled, path) if path else _hits_in_steps(evidence, compiled, trial)
+    try:
+        found = list(itertools.islice(hits, skip, skip + _HITS + 1))
+    except TimeoutError as error:
+        raise NoSuchEvidence("The pattern takes too long to match. Make it simpler.") from error
+    if len(found) > _HITS:
+        found[_HITS] = f"[more: search again with skip={skip + _HITS}]"
+    return ToolResult("\n".join(found) or f"No match in {path or 'the trajectory'}.")
+
+
+def _matching_lines(text: str, pattern: "regex.Pattern[str]") -> Iterator[tuple[int, int, str]]:
+    """The line number, offset and surroundings of the first match on each line."""
+    line, position = 1, 0
+    while position <= len(text) and (match := pattern.search(text, position, timeout=_SEARCH_SEC)):
+        line += text.count("\n", position, match.start())
+        line_start = text.rfind("\n", 0, match.start()) + 1
+        line_end = end if (end := text.find("\n", match.start())) >= 0 else len(text)
+        shown = text[max(line_start, match.start() - _AROUND_HIT) : min(line_end, match.start() + 2 * _AROUND_HIT)]
+        yield line, match.start(), shown
+        line, position = line + 1, line_end + 1
+
+
+def _hits_in_steps(evidence: Evidence, pattern: "regex.Pattern[str]", trial: str | None) -> Iterator[str]:
+    for label in evidence.trials if trial is None else [trial]:
+        for step in evidence.steps(label):
+            for _, offset, shown in _matching_lines(clean(step.text), pattern):
+                where = f" (offset {offset})" if offset > _STEP_IN_A_PAGE else ""
+                yield f"{label + ' ' if label else ''}step {step.number}{where}: {shown}"
+
+
+def _hits_in_files(evidence: Evidence, pattern: "regex.Pattern[str]", path: str) -> Iterator[str]:
+    root = evidence.name_of(path)
+    listed = [name for name, size in evidence.listing(root).items() if size <= MAX_FILE_BYTES]
+    for name in listed or [root]:
+        if not _is_binary(evidence.data(name)):
+            for line, _, shown in _matching_lines(evidence.text(name), pattern):
+                yield f"{name}:{line}: {shown}"
+
+
+def _is_binary(data: bytes) -> bool:
+    return b"\0" in data[:8000]
+
+
+def read(evidence: Evidence, path: str, start: int = 1, end: int | None = None, offset: int = 0) -> ToolResult:
+    name = evidence.name_of(path)
+    if name not in evidence.files and (listing := evidence.listing(name)):
+        lines = [f"{each} ({size:,} bytes)" for each, size in sorted(listing.items())]
+        return ToolResult(clean(_page(list(enumerate(lines, 1))[start - 1 : end], "more: read with start={}")))
+    data, media_type = evidence.data(name), mimetypes.guess_type(name)[0]
+    if media_type in _IMAGE_TYPES and 0 < len(data) <= _LARGEST_IMAGE and not data.isascii():
+        return ToolResult(f"{name} is an image.", (Image(media_type, data),))
+    if _is_binary(data):
+        return ToolResult(f"{name} is binary ({len(data):,} bytes). Inspect it with `run`.")
+    return read_lines(name, evidence.text(name), start, end, offset)
+
+
+def read_lines(name: str, text: str, start: int = 1, end: int | None = None, offset: int = 0) -> ToolResult:
+    lines = text.removesuffix("\n").split("\n")
+    if start > len(lines):
+        raise NoSuchEvidence(f"{name} has only {len(lines)} lines.")
+    chosen = lines[start - 1 : start if offset else end]
+    size = PAGE if len(chosen) == 1 else _LINE
+    numbered = (
+        (number, f"{number}\t{_slice(line, offset, size, f'read with start={number}')}")
+        for number, line in enumerate(chosen, start)
+    )
+    return ToolResult(f"{clip(name, 300)} ({len(lines)} lines)\n" + _page(numbered, "more: read with start={}"))

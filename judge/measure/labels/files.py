@@ -1,0 +1,126 @@
+"""A label file as a rater. Columns are found by their headings, or by position when there are only two."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from judge.common.tables import Row, Table, column_name, read_table
+from judge.errors import RehearError
+from judge.measure.labels.model import CRITERION_LABELS, FIXED_LABELS, FREE, NO_ANSWER, Rater, Rating, standard
+
+_ITEM = ("trial_id", "trial_name", "trial", "item", "item_id", "id", "task", "task_name", "task_id", "name")
+_LABEL = ("label", "outcome", "decision", "verdict", "miss")
+_TASK = ("task", "task_name", "task_id")
+_RATIONALE = ("note", "notes", "rationale", "summary", "reason", "comment", "explanation")
+_AS_FLOAT = re.compile(r"^(\d+)\.0$")  # as pandas writes the ids of a column that has a gap
+_FAMILIAR_LABELS = {*CRITERION_LABELS, *(label for labels in FIXED_LABELS.values() for label in labels)}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Headings chosen by the user. A file that lacks them is read as if none had been chosen."""
+
+    item: Sequence[str] = ()  # together they identify an item
+    label: Sequence[str] = ()  # each is a rater
+    task: str | None = None
+
+    @property
+    def all(self) -> list[str]:
+        return [*self.item, *self.label, *([self.task] if self.task else [])]
+
+
+def read_label_table(path: Path, chosen: Columns) -> Table:
+    return read_table(path, {*_ITEM, *_LABEL, *map(column_name, chosen.all)}, _starts_with_data)
+
+
+def read_label_file(path: Path, on: str | None = None) -> Rater:
+    return raters_of_table(read_label_table(path, Columns()), Columns(), on)[0]
+
+
+def raters_of_table(table: Table, chosen: Columns, on: str | None = None) -> list[Rater]:
+    named = _present(table, chosen.label)
+    label = table.first_of([*([column_name(on)] if on and on not in FIXED_LABELS else []), *_LABEL])
+    labels = named or ([label] if label else [])
+    item = _item_columns(table, chosen, labels)
+    others = [name for name in table.columns if name not in item]
+    if not labels and len(others) != 1:
+        raise RehearError(f"{table.path} has no column named 'label'. Choose with --label-column: {table.headings}.")
+    task = table.first_of([*_present(table, [chosen.task or ""]), *_TASK])
+    notes = []
+    if not {*_ITEM, *_LABEL, *named} & set(table.columns) and not item[0].startswith("column_"):
+        notes.append(f"The first row of {table.path} ({table.headings}) was read as its header.")
+    raters = []
+    for column in labels or others:
+        ratings = [r for row in table.rows if (r := _rating(row, item, column, task, alone=bool(named)))]
+        name = f"{table.path}:{table.columns[column]}" if named else str(table.path)
+        raters.append(Rater(name, _with_question(ratings, column), notes=tuple(notes)))
+    return raters
+
+
+def _starts_with_data(rows: list[list[str]]) -> bool:
+    """In a two-column file with no header, the first label is one that other rows use, or a familiar one."""
+    label = standard(rows[0][-1])
+    is_label = label in _FAMILIAR_LABELS or label.isdigit() or any(standard(row[-1]) == label for row in rows[1:])
+    return len(rows[0]) == 2 and is_label
+
+
+def _present(table: Table, headings: Sequence[str]) -> list[str]:
+    return [name for name in map(column_name, headings) if name in table.columns]
+
+
+def _item_columns(table: Table, chosen: Columns, labels: Sequence[str]) -> list[str]:
+    if named := _present(table, chosen.item):
+        return named
+    if found := table.first_of([name for name in _ITEM if name not in labels]):
+        return [found]
+    if len(table.columns) == 2:
+        return [name for name in table.columns if name not in labels][:1] or list(table.columns)[:1]
+    raise RehearError(
+        f"{table.path} has no column named trial_id, trial, task or item. Choose with --item-column: {table.headings}."
+    )
+
+
+def _rating(row: Row, item: Sequence[str], label: str, task: str | None, *, alone: bool) -> Rating | None:
+    """With `alone`, the row's other columns may be another rater's, so only the label is taken."""
+    cells = row.cells
+    names = [cells[name] for name in ("trial_name", "trial") if name in cells and item == ["trial_id"]]
+    parts = [_AS_FLOAT.sub(r"\1", cells.get(column, "")) for column in item]
+    name = " / ".join(parts) if any(parts) else next(iter(names), None)
+    if name is None:
+        if label in cells:
+            raise RehearError(f"{row.place} has the label '{cells[label]}' but no item. Fill it in or remove the row.")
+        return None
+    answers = {} if alone else {key: cell for key, cell in cells.items() if key not in (FREE, label)}
+    states = (column_name(cells.get(column, "")) for column in (label, "status"))
+    failure = next((state for state in states if state in NO_ANSWER), None)
+    if label in cells and column_name(cells[label]) not in NO_ANSWER:
+        answers |= {FREE: cells[label], label: cells[label]}
+    is_id = item == ["trial_id"] and "trial_id" in cells
+    return Rating(
+        item=name,
+        answers=answers,
+        place=row.place,
+        aliases=tuple(names) if is_id else (),
+        task=cells.get(task or ""),
+        source=cells.get("source"),
+        task_digest=cells.get("task_digest"),
+        is_id=is_id,
+        rationale=next((cells[column] for column in _RATIONALE if column in cells), ""),
+        failure=failure,
+    )
+
+
+def _with_question(ratings: list[Rating], column: str) -> list[Rating]:
+    """The labels, not the heading, say what a column is about: one headed `outcome` may hold pass and fail."""
+    labels = [standard(rating.answers[FREE]) for rating in ratings if FREE in rating.answers]
+    # `unsure` and `timeout` are everyday words, so alone they show nothing.
+    telling = [label for label in labels if label not in ("unsure", "timeout")] or labels
+    fitting = (q for q, fixed in FIXED_LABELS.items() if 2 * sum(x in fixed for x in telling) >= max(len(telling), 1))
+    question = next(fitting, None)
+
+    def answers(rating: Rating) -> dict[str, str]:
+        kept = {key: cell for key, cell in rating.answers.items() if key != column or key not in FIXED_LABELS}
+        return kept | ({question: kept[FREE]} if question and FREE in kept else {})
+
+    return [replace(rating, answers=answers(rating)) for rating in ratings]

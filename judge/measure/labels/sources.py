@@ -1,0 +1,173 @@
+"""Raters from whatever the user names: a run, the review app's file, or a label file."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePath
+
+from judge.common.files import read_bytes
+from judge.common.settings import Settings
+from judge.common.tables import column_name
+from judge.errors import RehearError
+from judge.measure.labels.files import Columns, raters_of_table, read_label_table
+from judge.measure.labels.model import Rater, Rating
+from judge.runs.folder import RunFolder, holds_judge, of_judge_and_auditor
+from judge.runs.panel import majority, of_newest_inputs
+from judge.runs.reviews import Label, LabelLog, ReviewRules, standings
+from judge.runs.stored import AuditResult, CaseResult, Stored
+
+
+def load_raters(
+    paths: Sequence[Path],
+    judges: Sequence[str] = (),
+    columns: Columns | None = None,
+    on: str | None = None,
+    settings: Settings | None = None,
+) -> list[Rater]:
+    """A run gives one rater for each of `judges` that it holds, and a file one for each of `columns.label`."""
+    columns = columns or Columns()
+    unused_judges, unused_columns = dict.fromkeys(judges), dict.fromkeys(columns.all)
+    raters: list[Rater] = []
+    for path in paths:
+        if path.is_dir():
+            run = RunFolder(path)
+            results = _newest(run)
+            held = [name for name in judges if holds_judge(results, name)]
+            unused_judges = {name: None for name in unused_judges if name not in held}
+            chosen = [of_judge_and_auditor(results, name) for name in held] or [of_judge_and_auditor(results, None)]
+            raters += [_run_rater(path, each, run.unreadable) for each in chosen]
+        elif _is_review_log(path):
+            raters.append(review_rater(path, settings or Settings()))
+        else:
+            table = read_label_table(path, columns)
+            unused_columns = {name: None for name in unused_columns if column_name(name) not in table.columns}
+            raters += raters_of_table(table, columns, on)
+    if unused_judges:
+        raise RehearError(f"No run holds the judge '{next(iter(unused_judges))}'. `rehear show RUN` lists its judges.")
+    if unused_columns:
+        raise RehearError(f"No label file has a column named '{next(iter(unused_columns))}'. Check its header.")
+    return raters
+
+
+def merged_verdicts(results: Sequence[CaseResult]) -> list[CaseResult]:
+    """One verdict for each trial, from one judge's attempts."""
+    attempts = defaultdict(list)
+    for result in results:
+        attempts[result.trial_id].append(result)
+    return [majority(of_newest_inputs(each)) for each in attempts.values()]
+
+
+def merged_audits(results: Sequence[AuditResult]) -> list[AuditResult]:
+    """One audit for each version of each task, from one auditor's attempts. Without a majority it is unsure."""
+    attempts: dict[tuple[str | None, ...], dict[int, AuditResult]] = defaultdict(dict)
+    for result in sorted(results, key=lambda result: result.created_at):
+        attempts[result.source, result.task, result.task_digest][result.attempt] = result
+    return [_majority_audit(list(each.values())) for each in attempts.values()]
+
+
+def _majority_audit(attempts: list[AuditResult]) -> AuditResult:
+    decided = [audit for audit in attempts if audit.decision]
+    if not decided:
+        return attempts[-1]
+    votes = Counter(audit.decision for audit in decided)
+    leading = max(decided, key=lambda audit: votes[audit.decision])
+    return leading if 2 * votes[leading.decision] > len(decided) else leading.model_copy(update={"decision": "unsure"})
+
+
+def judge_rater(name: str, results: Sequence[Stored], notes: Sequence[str] = ()) -> Rater:
+    """The verdicts and audits of one judge."""
+    verdicts = merged_verdicts([result for result in results if isinstance(result, CaseResult)])
+    audits = merged_audits([result for result in results if isinstance(result, AuditResult)])
+    criteria = dict.fromkeys(column_name(criterion) for verdict in verdicts for criterion in verdict.criteria)
+    ratings = [*map(_of_verdict, verdicts), *map(_of_audit, audits)]
+    return Rater(name, ratings, is_judge=True, criteria=tuple(criteria), notes=tuple(notes))
+
+
+def review_rater(path: Path, settings: Settings) -> Rater:
+    log = LabelLog(path)
+    stood = standings(log.read(), settings.section("review", ReviewRules)).values()
+    settled = [standing.label for standing in stood if standing.label]
+    notes = list(log.unreadable)
+    if waiting := len(stood) - len(settled):
+        notes.append(f"{path} has {waiting} of {len(stood)} items not settled yet; they are left out.")
+    if not settled:
+        raise RehearError(f"{path} has no settled label. Review more items, or change [review] in rehear.toml.")
+    if sighted := sum(not label.blind for label in settled):
+        notes.append(f"{sighted} of the labels in {path} were given after the model's verdict had been shown.")
+    return settled_rater(str(path), settled, notes)
+
+
+def settled_rater(name: str, settled: Sequence[Label], notes: Sequence[str] = ()) -> Rater:
+    criteria = dict.fromkeys(column_name(criterion) for label in settled for criterion in label.criteria)
+    return Rater(name, [_of_review(label, name) for label in settled], criteria=tuple(criteria), notes=tuple(notes))
+
+
+def _is_review_log(path: Path) -> bool:
+    start = read_bytes(path)[:4096] if path.suffix == ".jsonl" else b""
+    return b'"reviewer"' in start and b'"kind"' in start
+
+
+def _newest(run: RunFolder) -> list[Stored]:
+    results: list[Stored] = [*run.verdicts(), *run.stored("audits", AuditResult)]
+    if not results:
+        raise RehearError(f"{run.path} holds no verdict and no audit yet. Run `rehear judge` or `rehear audit` first.")
+    return results
+
+
+def _run_rater(path: Path, results: Sequence[Stored], notes: Sequence[str]) -> Rater:
+    ids = dict.fromkeys(result.judge_id for result in results)
+    return judge_rater(f"{path} ({', '.join(ids)})", results, notes)
+
+
+def _answers(criteria: Mapping[str, str], **fixed: str | None) -> dict[str, str]:
+    return {column_name(name): a for name, a in criteria.items()} | {name: a for name, a in fixed.items() if a}
+
+
+def _task_aliases(task: str) -> tuple[str, ...]:
+    return task, task.rpartition("/")[2]
+
+
+def _of_verdict(result: CaseResult) -> Rating:
+    criteria = {name: answer.outcome for name, answer in result.criteria.items()}
+    return Rating(
+        item=result.trial_id,
+        answers=_answers(criteria, outcome=result.outcome, miss=result.miss, work_correct=result.work_correct),
+        place=str(result.folder),
+        aliases=(result.trial_name, PurePath(result.trial).name, result.trial),
+        task=result.task,
+        source=result.source,
+        is_id=True,
+        rationale=result.summary,
+        explanations={column_name(name): answer.explanation for name, answer in result.criteria.items()},
+        failure=None if result.outcome else result.status,
+    )
+
+
+def _of_audit(result: AuditResult) -> Rating:
+    return Rating(
+        item=result.task,
+        answers=_answers({}, decision=result.decision),
+        place=str(result.folder),
+        aliases=_task_aliases(result.task),
+        task=result.task,
+        source=result.source,
+        task_digest=result.task_digest,
+        rationale=result.summary,
+        failure=None if result.decision else result.status,
+    )
+
+
+def _of_review(label: Label, place: str) -> Rating:
+    fixed = {"outcome": label.outcome, "miss": label.miss, "work_correct": label.work_correct}
+    trial_aliases = (label.trial_name,) if label.trial_name else ()
+    return Rating(
+        item=label.trial_id or label.task,
+        answers=_answers(label.criteria, decision=label.decision, **fixed),
+        place=place,
+        aliases=trial_aliases if label.trial_id else _task_aliases(label.task),
+        task=label.task,
+        source=label.source,
+        task_digest=label.task_digest,
+        is_id=bool(label.trial_id),
+        rationale=label.note,
+        picked=not label.sampled,
+    )

@@ -1,0 +1,73 @@
+"""Where two runs of a verifier agree and differ."""
+
+import math
+import re
+from collections.abc import Mapping
+
+from judge.common.rewards import Rewards
+from judge.verifier.results import Verification
+
+WHOLE_OUTPUT = "the verifier's output"
+_LAST_LINES = 5
+_VOLATILE = re.compile(
+    r"0x[0-9a-f]+|/tmp/[^\s'\"]+|\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.,]*|\b[\d.]+ ?(?:ms|s|secs?|seconds)\b|\bline \d+"
+    r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"-?\d+\.\d+(?:e[-+]?\d+)?|-?\w+")
+_INSTALLER = re.compile(
+    r"\s*(?:Requirement already|Collecting|Downloading|Install(?:ed|ing)|Successfully installed|Using cached|\[notice\]"
+    r"|WARNING:|(?:Get|Hit|Ign|Err):\d|W: |Reading (?:package|state)|Building dependency|Fetched|Setting up|Unpacking"
+    r"|Temporary failure|Could not resolve|$)"
+)
+
+
+def same_rewards(one: Rewards | None, other: Rewards | None) -> bool:
+    one, other = one or {}, other or {}
+    return one.keys() == other.keys() and all(math.isclose(one[key], other[key], abs_tol=1e-9) for key in one)
+
+
+def show_rewards(rewards: Rewards | None) -> str:
+    if not rewards:
+        return "no reward"
+    return ", ".join(f"{key} {value:.10g}" for key, value in rewards.items())
+
+
+def differing_tests(one: Verification, other: Verification) -> dict[str, tuple[str | None, str | None]]:
+    """A side that names only some of the other's tests, as pytest's summary does, is held only to its failures."""
+    if not one.tests or not other.tests:
+        return {}
+    partial = one.tests.keys() <= other.tests.keys() or other.tests.keys() <= one.tests.keys()
+    pairs = {name: (one.tests.get(name), other.tests.get(name)) for name in one.tests | other.tests}
+    return {
+        name: pair
+        for name, pair in pairs.items()
+        if pair[0] != pair[1] and not (partial and None in pair and "failed" not in pair)
+    }
+
+
+def complaints(result: Verification) -> Mapping[str, str]:
+    """What the verifier said against the submission: test by test, or failing that, in its last lines."""
+    if result.tests:
+        return result.failures
+    lines = [line for line in result.output.splitlines() if not _INSTALLER.match(line)]
+    return {WHOLE_OUTPUT: "\n".join(lines[-_LAST_LINES:])} if lines else {}
+
+
+def differing_complaints(one: Verification, other: Verification) -> list[str]:
+    said, also_said = complaints(one), complaints(other)
+    return [name for name in said if name in also_said and _gist(said[name]) != _gist(also_said[name])]
+
+
+def _gist(text: str) -> list[str]:
+    """Without times, addresses, the order of a set, or the last digits of a float."""
+    words = _WORD.findall(_VOLATILE.sub(" ", text))
+    return sorted(f"{float(word):.6g}" if "." in word else word for word in words)
+
+
+def same_results(one: Verification, other: Verification) -> bool:
+    return same_rewards(one.rewards, other.rewards) and not differing_tests(one, other)
+
+
+def tells_apart(one: Verification, other: Verification) -> bool:
+    return not same_results(one, other) or bool(differing_complaints(one, other))

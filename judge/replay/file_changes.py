@@ -1,0 +1,156 @@
+"""What changed in a sandbox's files, as bounded diffs."""
+
+import difflib
+import hashlib
+import posixpath
+import re
+import shlex
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from judge.replay.results import Changes, FileChange
+from sandbox.base import Entry, Sandbox, SandboxError
+
+MAX_FILES = 100
+MAX_FILE_BYTES = 8 * 2**20
+_MAX_KEPT_BYTES = 64 * 2**20
+_MAX_DIFFED_LINES = 10_000
+_MAX_DIFF = 8000
+_MARK = "/tmp/.rehear-mark"
+NOISE = re.compile(
+    r"/(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.cache|\.npm|\.DS_Store)(?:/|$)|/\.(?:bash|python|ash)_history$"
+    r"|^(?:/tmp|/dev/shm|/var/tmp)?/\.?rehear[-_.]|^/(?:dev|proc|sys|var/cache|var/lib/apt|logs/agent)(?:/|$)"
+    r"|^/(?:logs(?:/verifier|/artifacts)?|tests|tmp|run|etc/(?:hosts|hostname|resolv\.conf|mtab))$"
+    r"|^(?:/usr)?/sbin(?:/docker-init)?$"
+)
+BULK = re.compile(r"^/(?:usr|var|lib|etc)/|/(?:\.git|\.?venv|node_modules|site-packages|target)/")
+
+Kind = Literal["added", "modified", "deleted"]
+Reader = Callable[[str], Entry | None]
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The paths that differ from the image, and the content of the first of them."""
+
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    contents: Mapping[str, Entry | None] = field(default_factory=dict)  # None for a file too large to read
+    written: Collection[str] = ()  # files that an earlier survey did not read, and that are newer than it
+
+    def with_files(self, files: Mapping[str, Entry]) -> "Survey":
+        added: dict[str, Kind] = dict.fromkeys(files, "added")
+        return Survey({**added, **self.kinds}, {**self.contents, **files})
+
+    @property
+    def unread(self) -> list[str]:
+        return [path for path, kind in self.kinds.items() if kind != "deleted" and not self.contents.get(path)]
+
+
+def read_file(sandbox: Sandbox, path: str) -> Entry | None:
+    try:
+        return next(iter(sandbox.get(path, max_bytes=MAX_FILE_BYTES)), None)
+    except SandboxError:
+        return None
+
+
+def survey(sandbox: Sandbox, before: Survey | None = None) -> Survey | None:
+    """With `before`, read what is new since then, and what was read then, ahead of the rest."""
+    found = sandbox.changes()
+    if found is None:
+        return None
+    parents = {posixpath.dirname(change.path) for change in found}
+    kinds = {it.path: it.kind for it in found if it.path not in parents and not NOISE.search(it.path)}
+    # A folder counts as modified when a file came and went in it. Reading it would fetch all that it holds.
+    for folder in _matching(sandbox, '[ -d "$p" ] && [ ! -L "$p" ]', [p for p in kinds if kinds[p] == "modified"]):
+        kinds.pop(folder, None)
+    present = _by_interest(kinds, [path for path in kinds if kinds[path] != "deleted"])
+    if before is None:
+        return Survey(kinds, _read(sandbox, present[:MAX_FILES]))
+    written = set(_matching(sandbox, f'[ "$p" -nt {_MARK} ]', before.unread))
+    new = [path for path in present if before.kinds.get(path, "deleted") == "deleted" or path in written]
+    contents = _read(sandbox, [*(path for path in present if before.contents.get(path)), *new[:MAX_FILES]])
+    return Survey(kinds, contents, written)
+
+
+def mark(sandbox: Sandbox, before: Survey) -> None:
+    """Files that were not read are told apart later by their time."""
+    if before.unread:
+        sandbox.exec(f": > {_MARK}", user="root", cwd="/")
+
+
+def _matching(sandbox: Sandbox, test: str, paths: Collection[str]) -> list[str]:
+    if not paths:
+        return []
+    loop = f'for p in {shlex.join(paths)}; do {test} && printf "%s\\0" "$p"; done'
+    return [path for path in sandbox.exec(loop, user="root", cwd="/").output.split("\0") if path]
+
+
+def _by_interest(kinds: Mapping[str, Kind], paths: Iterable[str]) -> list[str]:
+    """The work itself comes before installed packages, and a changed system file before a new one."""
+    return sorted(paths, key=lambda path: (bool(BULK.search(path)), kinds.get(path) == "added", path))
+
+
+def _read(sandbox: Sandbox, paths: Iterable[str]) -> dict[str, Entry | None]:
+    contents: dict[str, Entry | None] = {}
+    room = _MAX_KEPT_BYTES
+    for path in paths:
+        entry = contents[path] = read_file(sandbox, path) if room > 0 else None
+        room -= len(entry.data) if entry else 0
+    return contents
+
+
+def compare(before: Survey, after: Survey, original: Reader) -> Changes:
+    """`original` reads a file that `before` left as the image has it."""
+    gone = (path for path in before.kinds if path not in after.kinds and before.kinds[path] == "added")
+    kinds: dict[str, Kind] = dict.fromkeys(gone, "deleted")
+    for path, kind in after.kinds.items():
+        earlier, old, new = before.kinds.get(path), before.contents.get(path), after.contents.get(path)
+        if earlier is None or kind == "deleted" != earlier:
+            kinds[path] = kind
+        elif earlier == "deleted" != kind:
+            kinds[path] = "added"
+        elif path in after.written or (old and path in after.contents and not _alike(old, new)):
+            kinds[path] = "modified"
+    paths = _by_interest(kinds, kinds)
+    files = []
+    for path in paths[:MAX_FILES]:
+        old = None if kinds[path] == "added" else before.contents.get(path) if path in before.kinds else original(path)
+        new = after.contents.get(path)
+        is_folder = any(entry and entry.kind == "dir" for entry in (new, before.contents.get(path)))
+        if not is_folder and not _alike(old, new):
+            files.append(_describe(path, kinds[path], old, new))
+    return Changes(files=files, omitted=len(paths[MAX_FILES:]))
+
+
+def _alike(old: Entry | None, new: Entry | None) -> bool:
+    return bool(old and new and (old.kind, old.data, old.mode) == (new.kind, new.data, new.mode))
+
+
+def _describe(path: str, kind: Kind, old: Entry | None, new: Entry | None) -> FileChange:
+    change = FileChange(path=path, kind=kind)
+    if new:
+        change.sha256, change.size = hashlib.sha256(new.data).hexdigest(), len(new.data)
+    old_lines, new_lines = [] if kind == "added" else _lines(old), [] if kind == "deleted" else _lines(new)
+    if old_lines is None or new_lines is None:
+        return change
+    if min(len(old_lines), len(new_lines)) > _MAX_DIFFED_LINES:  # matching them up could take minutes
+        change.lines_added = len(set(new_lines) - set(old_lines))
+        change.lines_removed = len(set(old_lines) - set(new_lines))
+        return change
+    diff = list(difflib.unified_diff(old_lines, new_lines, f"a{path}", f"b{path}", lineterm=""))
+    change.lines_added = sum(line.startswith("+") for line in diff[2:])
+    change.lines_removed = sum(line.startswith("-") for line in diff[2:])
+    text = "\n".join(line.removesuffix("\n") for line in diff)
+    if old and new and old.mode != new.mode:
+        text = f"old mode {old.mode:o}\nnew mode {new.mode:o}\n{text}".rstrip("\n")
+    change.diff = text if len(text) <= _MAX_DIFF else f"{text[:_MAX_DIFF]}\n[... the rest of the diff is left out ...]"
+    return change
+
+
+def _lines(entry: Entry | None) -> list[str] | None:
+    """None where there is no text to show."""
+    if entry is None or entry.kind == "dir" or b"\0" in entry.data:
+        return None
+    text = entry.data.decode(errors="replace")
+    return [f"a link to {text}"] if entry.kind == "link" else text.splitlines(keepends=True)

@@ -1,0 +1,176 @@
+"""Plays a script in a sandbox, and compares what happens with what was recorded."""
+
+import re
+import shlex
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from judge.replay.actions import Action, Cell, Kill, Move, Poll, RunCommand, Script, Seen, Start, Type
+from judge.replay.compare.command_output import compare, differing
+from judge.replay.play.agent_account import AgentAccount, launch_line
+from judge.replay.play.background import Jobs
+from judge.replay.play.file_actions import FileTools
+from judge.replay.play.lasting_shell import LastingShell
+from judge.replay.play.playback import Comparison, Mismatch, Playback
+from judge.replay.play.processes import groups_of
+from judge.replay.play.python_cells import Kernel
+from judge.replay.play.terminal import new_token
+from judge.replay.play.timing import HEAD_START, Timing
+from sandbox.base import Sandbox
+
+_BACKGROUNDS = re.compile(
+    r"(?<![&>|<])&[ \t]*(?:$|[)}#]|\s(?:echo|disown|sleep|\w+=\$!))|\b(?:nohup|setsid)\b", re.MULTILINE
+)
+_WORTH_A_WAIT_SEC = 0.2
+
+
+def play(
+    script: Script,
+    sandbox: Sandbox,
+    *,
+    user: str | None,
+    cwd: str | None,
+    env: Mapping[str, str] | None,
+    task_step: str | None = None,
+    until_step: int | None = None,
+    agent_seconds: float | None = None,
+    timed_out: bool = False,
+) -> Playback:
+    """Play the moves of one task step (all of them if None), up to and with step `until_step`."""
+
+    def chosen(step: int, of_task_step: str | None) -> bool:
+        return task_step in (None, of_task_step) and (until_step is None or step <= until_step)
+
+    moves = [move for move in script.moves if chosen(move.step, move.task_step)]
+    whole = (
+        not any(move.step > until_step and task_step in (None, move.task_step) for move in script.moves)
+        if until_step is not None
+        else True
+    )
+    pace = Timing(script.spans.get(task_step), agent_seconds, timed_out and whole)
+    player = _Player(AgentAccount(sandbox, user, cwd, env or {}), pace)
+    outcomes = player.play_all(moves)
+    notes = player.finish(whole)
+    compared = [(step, comparison) for step, comparison in outcomes if comparison]
+    mismatches = tuple(Mismatch(step, each.difference, each.hard) for step, each in compared if each.difference)
+    return Playback(
+        played=len(outcomes),
+        compared=len(compared),
+        agreed=len(compared) - len(mismatches),
+        mismatches=mismatches,
+        unknown=tuple(each for each in script.untranslated if chosen(each.step, each.task_step)),
+        offline=tuple(dict.fromkeys(step for step, each in compared if each.offline)),
+        notes=tuple(notes),
+    )
+
+
+class _Player:
+    def __init__(self, place: AgentAccount, pace: Timing) -> None:
+        self._place, self._pace = place, pace
+        self._shell, self._jobs, self._kernel, self._files = (
+            LastingShell(place),
+            Jobs(place),
+            Kernel(place),
+            FileTools(place),
+        )
+        self._notes: list[str] = []
+        self._present: set[int] | None = None  # processes from before the agent put anything in the background
+        self._in_background = False
+        self._cut_short = False
+
+    def play_all(self, moves: list[Move]) -> list[tuple[int, Comparison | None]]:
+        outcomes: list[tuple[int, Comparison | None]] = []
+        for move in moves:
+            if self._pace.left <= 0:
+                late = Comparison("the replay took far longer than the agent did, and stopped here", hard=True)
+                return [*outcomes, (move.step, late)]
+            self._let_background_work(move.began)
+            self._pace.reach(move.began)
+            outcomes.append((move.step, self._play(move, last_step=move.step == moves[-1].step)))
+            if self._cut_short:
+                break
+        return outcomes
+
+    def finish(self, at_the_end: bool) -> list[str]:
+        pace = self._pace
+        if at_the_end and pace.span and not self._cut_short:
+            allowed = timedelta(seconds=HEAD_START * (pace.agent_seconds or 0) if pace.timed_out else 0)
+            self._let_background_work(max(pace.span[1], pace.span[0] + allowed))
+        self._kernel.close()
+        return [*self._notes, *self._shell.close(), *self._jobs.close()]
+
+    def _play(self, move: Move, *, last_step: bool) -> Comparison | None:
+        action, pace = move.action, self._pace
+        self._watch(action)
+        match action:
+            case RunCommand():
+                return self._run(move, action, last_step and pace.timed_out and action.seen.ending == "unrecorded")
+            case Start():
+                return self._jobs.start(action, pace.patience(move, action.run.seen))
+            case Poll():
+                return self._jobs.poll(action, pace.left)  # The job may have begun long before this look at it.
+            case Kill():
+                self._jobs.kill(action.job)
+                return None
+            case Type():
+                seconds = pace.patience(move, Seen(seconds=action.wait_sec or action.seen.seconds))
+                return self._shell.type(action, seconds)
+            case Cell():
+                cut = last_step and pace.timed_out and action.seen.ending == "unrecorded"
+                return self._kernel.run(action, self._limit(move, action.seen, cut))
+            case _:
+                return self._files.apply(action)
+
+    def _limit(self, move: Move, seen: Seen, at_timeout: bool) -> float:
+        if at_timeout:
+            return self._pace.until_timeout(move)
+        return self._pace.until_killed(move, seen) if seen.ending == "killed" else self._pace.patience(move, seen)
+
+    def _run(self, move: Move, run: RunCommand, at_timeout: bool) -> Comparison | None:
+        token, seen = new_token(), run.seen
+        if run.keeps_cwd:
+            run = replace(run, command=f"eval {shlex.quote(run.command)} && printf '{token}%s{token}' \"$PWD\"")
+        seconds = self._limit(move, seen, at_timeout)
+        result = self._place.exec(launch_line(run), seconds, run.env)
+        before, _, rest = result.output.partition(token)
+        folder, _, after = rest.partition(token)
+        output = before + after
+        self._place.moved_to = folder or self._place.moved_to
+        if result.timed_out and seen.ending == "finished":
+            return differing(
+                f"still running after {seconds:.0f} s; the recorded command finished", seen.text, output, hard=True
+            )
+        if result.timed_out:
+            self._notes.append(f"Step {move.step} did not finish in the record, and was stopped after {seconds:.0f} s.")
+            self._cut_short = at_timeout
+            return None
+        if seen.ending == "killed":
+            return differing(
+                "the command ended; the recorded one was stopped at its time limit", seen.text, output, hard=True
+            )
+        if at_timeout:
+            self._notes.append(
+                f"Step {move.step} has no recorded result, and finished here in the time the agent had left."
+            )
+        return compare(seen, output, result.exit_code)
+
+    def _watch(self, action: Action) -> None:
+        """Looking for background work costs a call to the engine, so it waits for an action that may start some."""
+        text = action.command if isinstance(action, RunCommand) else action.keys if isinstance(action, Type) else ""
+        starts = isinstance(action, Start) or bool(_BACKGROUNDS.search(text))
+        if (starts or isinstance(action, Type)) and self._present is None:
+            self._present = {process.pid for process in self._place.processes()}
+        self._in_background |= starts
+
+    def _let_background_work(self, moment: datetime | None) -> None:
+        """Work went on while the model thought. Give it that time, but none once it is done or only serves."""
+        pause = _WORTH_A_WAIT_SEC
+        while (self._in_background or self._shell.busy) and self._pace.lead(moment) > _WORTH_A_WAIT_SEC:
+            groups = groups_of([each for each in self._place.processes() if each.pid not in (self._present or ())])
+            self._in_background = any(not group.at_prompt for group in groups)
+            if all(group.serves or group.awaits_keys for group in groups):
+                return
+            time.sleep(max(min(pause, self._pace.lead(moment)), 0))
+            pause = min(2 * pause, 3)

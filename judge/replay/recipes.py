@@ -1,0 +1,90 @@
+"""What is done in a sandbox before each stage's verifier: nothing, the gold solution, or a recorded submission."""
+
+from judge.records.task import Task
+from judge.verifier.offline import NO_NETWORK
+from judge.verifier.plan import Plan, Stage, withheld_reason
+from judge.verifier.results import Verification
+from judge.verifier.uploads import task_entries
+from judge.verifier.workspace import Workspace
+from sandbox.base import ExecResult
+
+_SOLUTION = "/solution"
+_NO_LIMIT_SEC = 6 * 3600
+
+
+class Recipe:
+    """Doing nothing, and the hooks by which other work differs from that."""
+
+    leaves_files = False
+    log: ExecResult | None = None  # how the task's own script ended, where the work is one
+
+    def last_stage(self, plan: Plan) -> int:
+        """The stage in which a copy is opened."""
+        return 0
+
+    def network(self, stage: Stage) -> bool | None:
+        """What it needs; None if it runs nothing."""
+        return None
+
+    def do(self, workspace: Workspace) -> None:
+        pass
+
+    def hide(self, workspace: Workspace) -> None:
+        """Remove what a judge or its script must not see."""
+
+    def verify(self, workspace: Workspace) -> Verification:
+        return workspace.verify()
+
+
+def solution_folder(task: Task, step: str | None) -> str | None:
+    own = f"steps/{step}/solution"
+    folder = own if step and (task.path / own).is_dir() else "solution"
+    return folder if (task.path / folder / "solve.sh").is_file() else None
+
+
+class Oracle(Recipe):
+    leaves_files = True
+
+    def __init__(self) -> None:
+        self._hindrances: dict[str | None, str] = {}
+
+    def last_stage(self, plan: Plan) -> int:
+        return len(plan.stages) - 1
+
+    def network(self, stage: Stage) -> bool:
+        return stage.agent_network.on
+
+    def do(self, workspace: Workspace) -> None:
+        plan, stage = workspace.plan, workspace.stage
+        folder = solution_folder(plan.task, stage.name)
+        if folder is None:
+            return
+        workspace.sandbox.put(task_entries(plan.task, folder, _SOLUTION, runnable="solve.sh"))
+        workspace.set_network(self.network(stage))
+        self.log = ran = workspace.sandbox.exec(
+            f"({_SOLUTION}/solve.sh)",
+            user=stage.agent_user,
+            env={"DEBIAN_FRONTEND": "noninteractive"} | plan.agent_env | plan.solution_env.values,
+            timeout_sec=stage.agent_timeout_sec or _NO_LIMIT_SEC,
+        )
+        if plan.solution_env.withheld:
+            self._hindrances[stage.name] = withheld_reason("The gold solution", plan.solution_env.withheld)
+        elif stage.agent_network.cut and NO_NETWORK.search(ran.output):
+            reason = "The gold solution needs the network, which it lacks under --offline or an allowlist."
+            self._hindrances[stage.name] = reason
+
+    def hide(self, workspace: Workspace) -> None:
+        workspace.sandbox.exec(["rm", "-rf", _SOLUTION], user="root", cwd="/")
+
+    def verify(self, workspace: Workspace) -> Verification:
+        # Harbor leaves the solution in place, and what it installed may still point there.
+        task, stage = workspace.plan.task, workspace.stage
+        folder = solution_folder(task, stage.name)
+        is_hidden = folder and not workspace.sandbox.get(f"{_SOLUTION}/solve.sh")
+        result = workspace.verify(
+            beside=task_entries(task, folder, _SOLUTION, runnable="solve.sh") if folder and is_hidden else ()
+        )
+        fell_short = result.failed_tests or min((result.rewards or {"": 0}).values()) < 1
+        if fell_short and (hindrance := self._hindrances.get(stage.name)):
+            result.could_run, result.error = False, hindrance
+        return result

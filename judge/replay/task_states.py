@@ -1,0 +1,101 @@
+"""One task under one trial config: its untouched state, its oracle's, and the submissions rebuilt on it."""
+
+from contextlib import ExitStack
+
+from judge.common.settings import Settings
+from judge.errors import RehearError
+from judge.records.case import Case
+from judge.records.config import TrialConfig
+from judge.records.task import Task
+from judge.records.trajectory.model import Trajectory
+from judge.replay.rebuilding import Rebuilding
+from judge.replay.recipes import Oracle, Recipe, solution_folder
+from judge.replay.results import Rebuild
+from judge.replay.sandbox_policy import SandboxPolicy
+from judge.replay.state import Copy, State, TaskSandboxes, with_second_try
+from judge.replay.submission import Recorded, Replayed
+from sandbox.base import Engine, Refused, SandboxError
+
+__all__ = ["Copy", "State", "Workbench", "not_rebuilt"]
+
+_NO_OVERRIDES = TrialConfig()
+
+
+def not_rebuilt(reason: str, *, retryable: bool = False) -> Rebuild:
+    return Rebuild(replay="unavailable", reason=reason, retryable=retryable)
+
+
+class TaskStates:
+    """Safe to share between threads. It starts nothing until asked."""
+
+    def __init__(
+        self, engine: Engine, task: Task, policy: SandboxPolicy, settings: Settings, config: TrialConfig = _NO_OVERRIDES
+    ) -> None:
+        self.task, self.policy = task, policy
+        self._settings = settings
+        self._sandboxes = TaskSandboxes(engine, task, config, policy)
+        steps: list[str | None] = [step.name for step in task.config.steps] or [None]
+        self.untouched = State(self._sandboxes, Recipe())
+        self.oracle = State(self._sandboxes, Oracle()) if any(solution_folder(task, step) for step in steps) else None
+
+    @property
+    def has_separate_verifier(self) -> bool:
+        return all(stage.verifier.separate for stage in self._sandboxes.plan.stages)
+
+    def prepare(self) -> None:
+        """Build the task's image, unless it is there."""
+        self._sandboxes.engine.prepare(self._sandboxes.plan.environment.blueprint)
+
+    def rebuild(
+        self, case: Case, trajectory: Trajectory | None, *, reruns: int = 1, keep: bool = True
+    ) -> tuple[Rebuild, State | None]:
+        """Rebuild the submission and rerun the verifier. The caller closes the state.
+
+        Without `keep` there is no state and no list of changes, which saves a walk of the whole image.
+        """
+
+        def attempt() -> tuple[Rebuild, State | None]:
+            with ExitStack() as states:
+                job = Rebuilding(self._sandboxes, self.untouched, case, reruns, keep, states)
+                rebuild, state = self._rebuild(job, trajectory)
+                if keep:
+                    states.pop_all()
+                return rebuild, state if keep else None
+
+        try:
+            return with_second_try(attempt)
+        except (Refused, RehearError) as error:
+            return not_rebuilt(str(error)), None
+        except SandboxError as error:
+            return not_rebuilt(str(error), retryable=True), None
+
+    def as_of(self, case: Case, trajectory: Trajectory, step: int) -> State:
+        """The sandbox just after a step of the trajectory, with no artifacts laid on it."""
+        work = self._replayed(Recorded(case.trial, self._sandboxes.plan), trajectory)
+        work.until = step, trajectory.steps[step - 1].task_step
+        return State(self._sandboxes, work)
+
+    def close(self) -> None:
+        for each in (self.untouched, self.oracle, self._sandboxes):
+            if each:
+                each.close()
+
+    def _rebuild(self, job: Rebuilding, trajectory: Trajectory | None) -> tuple[Rebuild, State | None]:
+        trial = job.case.trial
+        if trial.agent == "nop":
+            return job.of_task_state(self.untouched, "nop"), State(self._sandboxes, Recipe())
+        if trial.agent == "oracle" and self.oracle:
+            return job.of_task_state(self.oracle, "oracle"), State(self._sandboxes, Oracle())
+        recorded = Recorded(trial, self._sandboxes.plan)
+        if trajectory is not None:
+            return job.from_trajectory(self._replayed(recorded, trajectory), trajectory)
+        if recorded.has_artifacts or recorded.artifacts_are_all:
+            return job.from_artifacts(recorded)
+        lack = "The task has no gold solution" if trial.agent == "oracle" else "The trial has no trajectory"
+        return not_rebuilt(f"{lack} and no artifacts were saved, so there is nothing to rebuild from."), None
+
+    def _replayed(self, recorded: Recorded, trajectory: Trajectory) -> Replayed:
+        from judge.replay.harnesses import ToolMap, translate
+
+        script = translate(trajectory, self._settings.section("tools", ToolMap))
+        return Replayed(recorded, script, self._sandboxes.policy.replay_network)

@@ -1,0 +1,68 @@
+"""Steps 2 and 3 of a case: rebuild the submission, and rerun the verifier on it, on the oracle and on nop."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock
+from pydantic import BaseModel
+
+from judge.common.redaction import redact_all
+from judge.common.storage import FORMAT_VERSION, key_of, read_stored, write_atomically
+from judge.hearing.evidence import Evidence
+from judge.hearing.facts import Facts
+from judge.hearing.verdict import Base
+from judge.records.case import Case
+from judge.records.task import Task
+from judge.replay.results import Attempt, Rebuild
+from judge.replay.task_states import State, TaskStates
+from judge.runs.run import Run
+from judge.verifier.recorded import recorded_verification
+from sandbox.base import SandboxError
+
+
+class _Baselines(BaseModel):
+    format_version: int = FORMAT_VERSION
+    oracle: Attempt | None
+    nop: Attempt | None
+
+
+@contextmanager
+def establish(case: Case, task: Task, evidence: Evidence, run: Run, reruns: int) -> Iterator[Facts]:
+    recorded = recorded_verification(case.trial)
+    with run.containers.rebuilt(case, evidence.trajectory(), reruns=reruns) as rebuilt:
+        rebuild, task_states, submission = rebuilt.rebuild, rebuilt.task_states, rebuilt.submission
+        if task_states is None or submission is None:
+            yield Facts(case, evidence, recorded, rebuild)
+            return
+        evidence.state = submission
+        states: dict[Base, State] = {"submission": submission, "untouched": task_states.untouched}
+        if task_states.oracle:
+            states["oracle"] = task_states.oracle
+        baselines = _baselines(case, task, task_states, rebuild, run)
+        yield Facts(case, evidence, recorded, rebuild, baselines.oracle, baselines.nop, states)
+
+
+def _baselines(case: Case, task: Task, task_states: TaskStates, rebuild: Rebuild, run: Run) -> _Baselines:
+    """Kept in the run folder, so that they run once per task across resumes and seats too."""
+    key = key_of(task.digest, case.trial.config.model_dump(), run.containers.policy, rebuild.image_id)
+    path = run.folder.path / "baselines" / f"{key}.json"
+
+    def attempt(how: Callable[[], Attempt]) -> Attempt | None:
+        try:
+            with run.containers.container_slot:
+                return how()
+        except SandboxError as error:
+            run.log.warning("baseline failed", task=task.name, error=str(error))
+            return None
+
+    path.parent.mkdir(exist_ok=True)
+    # The other cases of the task wait here, where they hold no container slot.
+    with FileLock(path.with_name(f".{key}.lock")):
+        if path.exists():
+            return read_stored(path, _Baselines)
+        gold = task_states.oracle
+        oracle = gold and attempt(lambda: gold.baseline().model_copy(update={"changes": gold.changes()}))
+        baselines = _Baselines(oracle=oracle, nop=attempt(task_states.untouched.baseline))
+        if baselines.nop and (oracle or not gold) and not run.containers.closed:
+            write_atomically(path, _Baselines(**redact_all(baselines.model_dump())).model_dump_json())
+        return baselines

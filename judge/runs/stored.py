@@ -1,0 +1,105 @@
+"""What a run folder keeps for each hearing."""
+
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from harness_runners.budget import Usage
+from judge.audit.findings import Audit, AuditedTrial, Finding
+from judge.common.rewards import PassRule
+from judge.common.storage import FORMAT_VERSION
+from judge.hearing.verdict import Record, Status, Verdict
+from judge.records.case import CaseRow
+from judge.records.trial import AgentUsage
+from judge.replay.results import Rebuild, RebuiltFrom, ReplayStatus
+
+
+class Vote(BaseModel):
+    """One member's part in a majority verdict."""
+
+    judge_id: str
+    attempt: int
+    status: Status
+    label: str | None  # such as FP, or TN/almost
+    summary: str
+
+
+class Stored(BaseModel):
+    """Common to verdicts on trials and audits of tasks."""
+
+    format_version: int = FORMAT_VERSION
+    status: Status
+    judge_id: str  # harness:model:prompt hash
+    judge_harness: str
+    judge_model: str
+    attempt: int = 1
+    created_at: datetime
+    judge_usage: Usage = Usage()
+    judge_seconds: float = 0
+    commands_recorded: bool = True  # False when the judge worked outside Rehear
+    provisional: bool = False  # heard from records for a cause that may pass; a later run tries the sandbox again
+    resumed_at: datetime | None = None  # when a run last chose this over a newer result
+    votes: list[Vote] = []  # of a panel, a cascade or repeats
+    folder: Path | None = Field(default=None, exclude=True)  # where it was read from
+
+    @property
+    def current_since(self) -> datetime:
+        return self.resumed_at or self.created_at
+
+    @property
+    def by_rules(self) -> bool:
+        return self.judge_model == "rules"
+
+
+class ReplayRow(CaseRow):
+    replay: ReplayStatus
+    replay_reason: str
+    rebuilt_from: RebuiltFrom | None
+    rerun_reward: float | None
+    diverged_step: int | None
+
+    @classmethod
+    def of(cls, row: CaseRow, rule: PassRule, rebuild: Rebuild) -> "ReplayRow":
+        reruns = [rerun for rerun in rebuild.reruns if rerun.could_run]
+        return ReplayRow(
+            **dict(row),
+            replay=rebuild.replay,
+            replay_reason=rebuild.reason,
+            rebuilt_from=rebuild.rebuilt_from,
+            rerun_reward=rule.reward_if_clear(reruns[0].rewards) if reruns else None,
+            diverged_step=rebuild.diverged_step,
+        )
+
+
+class CaseResult(Stored, Verdict, ReplayRow):
+    """verdict.json, and a line of `judge --json`."""
+
+    task_digest: str | None
+    trial_digest: str | None
+    pass_rule: PassRule
+    agent_steps: int | None
+    agent_seconds: float | None
+    agent_usage: AgentUsage
+
+
+class AuditResult(Stored, Audit):
+    """verdict.json of an audit, and a line of `audit --json`."""
+
+    task: str
+    source: str | None
+    task_path: str
+    task_digest: str | None
+    pass_rule: PassRule
+    trials: list[AuditedTrial] = []
+    findings: list[Finding] = []  # of the probes
+    no_sandbox: str | None = None  # why it was audited from records alone
+
+
+class Workings(BaseModel):
+    """workings.json: the bulky facts behind a verdict or an audit, read only when wanted."""
+
+    format_version: int = FORMAT_VERSION
+    rebuild: Rebuild | None = None
+    records: list[Record] = []
+    source_hashes: dict[str, str] = {}  # every file of the task and the trial

@@ -1,0 +1,107 @@
+"""Builds or pulls one image, within a time limit. BuildKit is used only by a Dockerfile that needs it."""
+
+import re
+import subprocess
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import docker
+from docker.errors import APIError, DockerException
+from docker.types.daemon import CancellableStream
+from urllib3.exceptions import HTTPError
+
+from sandbox.base import BuildFailed, Refused
+from sandbox.docker.build_context import PACKED_DOCKERFILE, BuildContext
+from sandbox.docker.client import connect
+from sandbox.docker.command_line import engine_env, plugin_version, run_docker
+from sandbox.docker.dockerfile import needs_buildkit
+from sandbox.lifetime import Lifetime
+
+_LOG_CHARACTERS = 3000
+_WINDOWS_IMAGE = re.compile(r'operating system "windows"|mcr\.microsoft\.com/windows.*no match', re.DOTALL)
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+
+
+def build(recipe: BuildContext, tag: str, timeout_sec: float, life: Lifetime, *, has_buildkit: bool) -> None:
+    doing = f"build the image of {recipe.folder}"
+    if has_buildkit and needs_buildkit(recipe.dockerfile):
+        _build_with_cli(recipe, tag, timeout_sec, life, doing)
+        return
+    with tempfile.TemporaryFile() as archive:
+        recipe.write_archive(archive)
+        options: dict[str, Any] = {"buildargs": dict(recipe.args), "target": recipe.target, "rm": True, "forcerm": True}
+        options |= {"fileobj": archive, "custom_context": True, "dockerfile": PACKED_DOCKERFILE, "tag": tag}
+        _follow(lambda api: api.build(decode=True, **options), timeout_sec, life, doing)
+
+
+def pull(name: str, timeout_sec: float, life: Lifetime) -> None:
+    _follow(lambda api: api.pull(name, stream=True, decode=True), timeout_sec, life, f"pull the image {name}")
+
+
+def _follow(
+    begin: Callable[[docker.APIClient], Iterable[dict[str, Any]]], timeout_sec: float, life: Lifetime, doing: str
+) -> None:
+    """Read the engine's progress on a connection of its own: hanging up is the only way to cancel."""
+    log: deque[str] = deque(maxlen=200)
+    failures: list[str] = []
+    responses: list[Any] = []
+    over = threading.Event()
+
+    def read(api: docker.APIClient) -> None:
+        try:
+            for event in begin(api):
+                log.append(event.get("stream", "")[-_LOG_CHARACTERS:])
+                if "error" in event:
+                    failures.append(event["error"])
+                if over.is_set():
+                    break
+        except (DockerException, HTTPError, OSError, ValueError) as error:
+            failures.append(str(error.explanation if isinstance(error, APIError) else error))
+        finally:
+            over.set()
+
+    with connect() as api:
+        api.hooks["response"].append(lambda response, **_: responses.append(response))
+        threading.Thread(target=read, args=(api,), daemon=True).start()
+        try:
+            with life.cancelling(over.set):
+                in_time = over.wait(timeout_sec)
+            cause = next(iter(failures), None) if in_time else _too_slow(timeout_sec)
+        finally:
+            over.set()
+            for response in responses:
+                with suppress(DockerException, OSError, AttributeError):  # it has just ended by itself
+                    CancellableStream(iter(()), response).close()
+    if cause:
+        raise _failure(doing, cause, "".join(log.copy()))
+
+
+def _build_with_cli(recipe: BuildContext, tag: str, timeout_sec: float, life: Lifetime, doing: str) -> None:
+    args = ["build", "--progress=plain", f"--tag={tag}"]
+    args += [f"--build-arg={name}={value}" for name, value in recipe.args.items()]
+    args += [f"--target={recipe.target}"] if recipe.target else []
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            context, dockerfile = recipe.write_folder(Path(scratch))
+            args += [f"--file={dockerfile}", str(context)]
+            done = run_docker(args, engine_env() | {"DOCKER_BUILDKIT": "1"}, timeout_sec, life)
+    except subprocess.TimeoutExpired as error:
+        raise _failure(doing, _too_slow(timeout_sec), (error.stderr or b"").decode(errors="replace")) from None
+    if done.returncode:
+        missing = "its Dockerfile needs BuildKit. Install the docker buildx plugin"
+        raise _failure(doing, "BuildKit failed" if plugin_version("buildx") else missing, done.stderr)
+
+
+def _too_slow(timeout_sec: float) -> str:
+    return f"it took more than {timeout_sec:g} s. Raise the task's build_timeout_sec"
+
+
+def _failure(doing: str, cause: str, log: str) -> BuildFailed | Refused:
+    if _WINDOWS_IMAGE.search(doing + log + cause):
+        return Refused(f"Could not {doing}: Windows images are not supported.")
+    return BuildFailed(f"Could not {doing}: {cause.strip()}.\n{_COLOURS.sub('', log)[-_LOG_CHARACTERS:]}".strip())

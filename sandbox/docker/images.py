@@ -1,0 +1,182 @@
+"""Task images: made once per content, across threads and processes, and removed when they take too much disk."""
+
+import hashlib
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import docker
+from docker.errors import APIError, NotFound
+from filelock import Timeout
+
+from sandbox.base import BuildFailed, Refused, SandboxError
+from sandbox.docker import build as builder
+from sandbox.docker.build_context import BuildContext
+from sandbox.docker.client import engine_errors, host_lock, state_dir
+from sandbox.docker.dockerfile import without_heredocs
+from sandbox.docker.host import Host
+from sandbox.lifetime import Lifetime
+
+REPOSITORY = "rehear-task"
+CACHE_VARIABLE = "REHEAR_IMAGE_CACHE_GB"
+DEFAULT_CACHE_GB = 40
+
+
+@dataclass(frozen=True)
+class TaskImage:
+    id: str
+    workdir: str
+    has_entrypoint: bool
+    has_volumes: bool
+    has_health_check: bool
+
+
+class Images:
+    def __init__(self, api: docker.APIClient, host: Host, life: Lifetime, repository: str = REPOSITORY) -> None:
+        self._api, self._host, self._life, self._repository = api, host, life, repository
+        self._limit_bytes = _cache_limit_bytes()
+        self._known: dict[str, TaskImage] = {}
+        self._failed: dict[tuple[str, float], BuildFailed | Refused] = {}
+        self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._guard = threading.Lock()
+
+    def built(self, recipe: BuildContext, timeout_sec: float) -> TaskImage:
+        with engine_errors(f"read {recipe.folder}"):
+            name = self._name(recipe)
+        return self._once(name, timeout_sec, lambda: self._build(recipe, name, timeout_sec))
+
+    def pulled(self, name: str, timeout_sec: float) -> TaskImage:
+        return self._once(name, timeout_sec, lambda: self._pull(name, timeout_sec))
+
+    def forget(self) -> None:
+        """Look images up anew, because one has been removed behind our back."""
+        self._known.clear()
+
+    def _name(self, recipe: BuildContext) -> str:
+        return f"{self._repository}:{recipe.key()}"
+
+    def _once(self, name: str, timeout_sec: float, make: Callable[[], None]) -> TaskImage:
+        with self._guard:
+            lock = self._locks[name]
+        with lock, engine_errors(f"prepare the image {name}"):
+            self._life.check()
+            if failure := self._failed.get((name, timeout_sec)):
+                raise type(failure)(*failure.args)
+            try:
+                image = self._known.get(name) or self._find(name) or self._make(name, make)
+            except (BuildFailed, Refused) as error:
+                self._failed[name, timeout_sec] = error
+                raise
+            self._known[name] = image
+            return image
+
+    def _make(self, name: str, make: Callable[[], None]) -> TaskImage:
+        lock = host_lock(f"image-{_short_hash(name)}")
+        while not lock.is_locked:
+            self._life.check()
+            with suppress(Timeout):
+                lock.acquire(timeout=0.2)
+        try:
+            if image := self._find(name):
+                return image
+            make()
+            image = self._find(name)
+        finally:
+            lock.release()
+        if image is None:
+            raise BuildFailed(f"The engine does not have {name} after making it. Select buildx's default builder.")
+        self._trim(keep=image.id)
+        return image
+
+    def _find(self, name: str) -> TaskImage | None:
+        found = self._inspect(name)
+        if found is None:
+            return None
+        _use_marker(found["Id"]).touch()
+        if found.get("Os") == "windows":
+            raise Refused(f"{name} is a Windows image. Only Linux images are supported.")
+        config = found.get("Config") or {}
+        checked = ((config.get("Healthcheck") or {}).get("Test") or ["NONE"]) != ["NONE"]
+        workdir = config.get("WorkingDir") or "/"
+        return TaskImage(found["Id"], workdir, bool(config.get("Entrypoint")), bool(config.get("Volumes")), checked)
+
+    def _build(self, recipe: BuildContext, name: str, timeout_sec: float) -> None:
+        def image_of(files: Mapping[str, bytes]) -> str:
+            holder = BuildContext(None, "FROM scratch\nCOPY . /\n", extra_files=files)
+            self.built(holder, timeout_sec)
+            return self._name(holder)
+
+        if not self._host.has_heredocs:
+            recipe = replace(recipe, dockerfile=without_heredocs(recipe.dockerfile, image_of))
+        builder.build(recipe, name, timeout_sec, self._life, has_buildkit=not self._host.is_podman)
+
+    def _pull(self, name: str, timeout_sec: float) -> None:
+        builder.pull(name, timeout_sec, self._life)
+        found = self._inspect(name)
+        # A second tag marks the image as one that we brought and may remove. One known by another name is the user's.
+        if found and len(names := found.get("RepoTags") or [name]) == 1:
+            self._api.tag(found["Id"], self._repository, _pulled_tag(names[0]))
+
+    def _trim(self, keep: str) -> None:
+        ours = self._api.images(self._repository)
+        excess = sum(image["Size"] for image in ours) - self._limit_bytes
+        if excess <= 0:
+            return
+        for image in sorted(ours, key=_last_used):
+            if excess > 0 and image["Id"] != keep and self._remove(image):
+                excess -= image["Size"]
+        self.forget()
+
+    def _inspect(self, image: str) -> dict[str, Any] | None:
+        try:
+            return dict(self._api.inspect_image(image))  # type: ignore[no-untyped-call]
+        except NotFound:
+            return None
+
+    def _remove(self, image: dict[str, Any]) -> bool:
+        if self._api.containers(all=True, quiet=True, filters={"ancestor": image["Id"]}):
+            return False
+        ours = list(filter(self._is_ours, image["RepoTags"]))
+        pulled = [name for name in image["RepoTags"] if any(tag.endswith(_pulled_tag(name)) for tag in ours)]
+        try:
+            for name in pulled + ours:
+                self._api.remove_image(name)
+        except APIError:
+            return False
+        _use_marker(image["Id"]).unlink(missing_ok=True)
+        return True
+
+    def _is_ours(self, name: str) -> bool:
+        return name.rpartition("/")[2].startswith(f"{self._repository}:")
+
+
+def _use_marker(image_id: str) -> Path:
+    return state_dir() / f"used-{image_id.removeprefix('sha256:')}"
+
+
+def _last_used(image: dict[str, Any]) -> float:
+    try:
+        return _use_marker(image["Id"]).stat().st_mtime
+    except FileNotFoundError:
+        return float(image["Created"])
+
+
+def _pulled_tag(name: str) -> str:
+    return f"pulled-{_short_hash(name)}"
+
+
+def _short_hash(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()[:32]
+
+
+def _cache_limit_bytes() -> float:
+    setting = os.environ.get(CACHE_VARIABLE) or str(DEFAULT_CACHE_GB)
+    with suppress(ValueError):
+        if float(setting) >= 0:
+            return float(setting) * 10**9
+    raise SandboxError(f"{CACHE_VARIABLE} is {setting!r}. Give a number of gigabytes, such as {DEFAULT_CACHE_GB}.")

@@ -1,0 +1,172 @@
+"""Acting in running containers. Making and removing them is the engine's part."""
+
+import posixpath
+import shutil
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+import docker
+from docker.errors import APIError
+
+from sandbox import archive
+from sandbox.base import MAIN, Change, Entry, ExecResult, Refused, SandboxError, Snapshot, Terminal
+from sandbox.docker.changes import combine
+from sandbox.docker.client import engine_errors
+from sandbox.docker.exec import run_command
+from sandbox.docker.host import KEEP_ALIVE
+from sandbox.docker.stream import Target
+from sandbox.docker.terminal import DockerTerminal
+from sandbox.lifetime import Lifetime
+from sandbox.shell import INTERACTIVE_SHELL
+
+OUTSIDE = "bridge"  # the engine's default network, so that a sandbox takes nothing from its small pool of subnets
+_CHANGE_KINDS: tuple[Literal["modified", "added", "deleted"], ...] = ("modified", "added", "deleted")
+_IDLE = Counter([" ".join(KEEP_ALIVE), KEEP_ALIVE[-1]])
+
+
+@dataclass
+class Container:
+    id: str
+    network: str | None = None  # OUTSIDE, "none" or neither
+    may_go_outside: bool = True
+    can_be_cut_off: bool = True
+
+    def set_network(self, api: docker.APIClient, enabled: bool) -> None:
+        if not (enabled or self.can_be_cut_off):
+            raise Refused("A service on the host's network, or an external one, cannot be cut off. Allow the network.")
+        if not self.may_go_outside or enabled == (self.network == OUTSIDE):
+            return
+        if self.network:
+            api.disconnect_container_from_network(self.id, self.network)
+            self.network = None
+        if enabled:
+            api.connect_container_to_network(self.id, OUTSIDE)
+            self.network = OUTSIDE
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a sandbox was started from, and how its engine copies and removes it."""
+
+    image_id: str
+    workdir: str | None
+    remove: Callable[[], None]
+    commit: Callable[[Sequence[Change]], Snapshot] | None = None
+    earlier_changes: Sequence[Change] = ()
+
+
+class DockerSandbox:
+    def __init__(self, api: docker.APIClient, services: Mapping[str, Container], origin: Origin) -> None:
+        self._api, self._services, self._origin = api, services, origin
+        self._network_lock = threading.Lock()
+        self.life = Lifetime("sandbox")
+
+    @property
+    def image_id(self) -> str:
+        return self._origin.image_id
+
+    def exec(
+        self,
+        command: str | Sequence[str],
+        *,
+        user: str | None = None,
+        cwd: str | None = None,
+        env: Mapping[str, str] | None = None,
+        timeout_sec: float = 600,
+        service: str = MAIN,
+    ) -> ExecResult:
+        with self._doing("run a command"):
+            return run_command(self._target(service, user, cwd), command, env or {}, timeout_sec, self.life)
+
+    def terminal(
+        self,
+        argv: Sequence[str],
+        *,
+        user: str | None = None,
+        cwd: str | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> Terminal:
+        with self._doing("open a terminal"):
+            return DockerTerminal(self._target(MAIN, user, cwd), argv, env or {})
+
+    def attach(self, user: str | None = None, cwd: str | None = None, env: Mapping[str, str] | None = None) -> int:
+        from sandbox.console import interact  # needs termios, which not every host has
+
+        with self._doing("open a shell"):
+            columns, rows = shutil.get_terminal_size()
+            terminal = DockerTerminal(self._target(MAIN, user, cwd), INTERACTIVE_SHELL, env or {}, (columns, rows))
+        return interact(terminal, terminal.resize)
+
+    def put(self, entries: Sequence[Entry], *, service: str = MAIN) -> None:
+        with self._doing("write files into the sandbox"):
+            if entries:
+                self._api.put_archive(self._container(service), "/", archive.pack(entries))
+
+    def get(self, path: str, *, max_bytes: int = 2**30, service: str = MAIN) -> list[Entry]:
+        path = posixpath.normpath("/" + path.lstrip("/"))
+        with self._doing(f"read {path} from the sandbox"):
+            try:
+                chunks, _ = self._api.get_archive(self._container(service), path, chunk_size=2**18)
+            except APIError as error:
+                if error.status_code != 404 and "not a directory" not in str(error):
+                    raise
+                if "no such container" in str(error).lower():  # some engines say this of a missing path too
+                    self._api.inspect_container(self._container(service))
+                return []
+            return archive.unpack(chunks, path, max_bytes)
+
+    def changes(self) -> list[Change]:
+        with self._doing("list the sandbox's changes"):
+            found = self._api.diff(self._container(MAIN)) or ()
+        return combine(self._origin.earlier_changes, (Change(it["Path"], _CHANGE_KINDS[it["Kind"]]) for it in found))
+
+    def set_network(self, enabled: bool) -> None:
+        with self._doing("change the sandbox's network"), self._network_lock:
+            for container in self._services.values():
+                container.set_network(self._api, enabled)
+
+    def stop_service(self, service: str) -> None:
+        with self._doing(f"stop the service {service}"):
+            self._api.stop(self._container(service), timeout=0)
+
+    def snapshot(self) -> Snapshot | None:
+        with self._doing("take a snapshot"):
+            if self._origin.commit is None or not self._is_idle():
+                return None
+            return self._origin.commit(self.changes())
+
+    def close(self) -> None:
+        if self.life.end():
+            with engine_errors("remove the sandbox"):
+                self._origin.remove()
+
+    def _is_idle(self) -> bool:
+        for pause in (0, 0.05, 0.2):  # the shell around the last command may still be on its way out
+            time.sleep(pause)
+            if Counter(commands_in(self._api, self._container(MAIN))) <= _IDLE:
+                return True
+        return False
+
+    def _container(self, service: str) -> str:
+        if service not in self._services:
+            raise SandboxError(f"There is no service {service!r}. The sandbox has: {', '.join(self._services)}.")
+        return self._services[service].id
+
+    def _target(self, service: str, user: str | None, cwd: str | None) -> Target:
+        default_cwd = self._origin.workdir if service == MAIN else None
+        return Target(self._api, self._container(service), user, cwd or default_cwd)
+
+    @contextmanager
+    def _doing(self, what: str) -> Iterator[None]:
+        self.life.check()
+        with engine_errors(what):
+            yield
+
+
+def commands_in(api: docker.APIClient, container: str) -> list[str]:
+    return [process[-1] for process in api.top(container)["Processes"] or () if "<defunct>" not in process[-1]]
