@@ -45,7 +45,7 @@ class TaskTrials:
 
 
 def gather(tasks: Sequence[Path], trials: Sequence[Path], settings: Settings) -> tuple[list[TaskTrials], list[Trial]]:
-    """A dossier for each task, and the trials that could not be read or that fit several tasks."""
+    """Each task with its trials, and the trials that could not be read or that fit several tasks."""
     finder = TaskFinder(tasks)
     tasks_with_trials = {}
     for folder in (folder for root in tasks for folder in task_folders_under(root)):

@@ -69,7 +69,7 @@ def open_next(seat: SeatFolder, wanted: SeatArguments) -> Published | None:
     """The next case that needs a judge, or None if none is left. Asked again while the seat is open, the same case."""
     sweep()
     identity = json.dumps([str(Path.cwd()), *wanted.argv])
-    if seat.note("docket") == identity and (case := seat.wait()):
+    if seat.note("arguments") == identity and (case := seat.wait()):
         return case
     passed_over: set[str] = set()
     while True:
@@ -116,7 +116,7 @@ def call(seat: SeatFolder, name: str, arguments: dict[str, Any]) -> ToolResult:
         if seat.wait():
             raise
         raise _closed(seat) from None
-    if not result.done or not seat.note("docket"):
+    if not result.done or not seat.note("arguments"):
         return result
     seat.wait()
     if not (row := _stored(seat)):
@@ -151,7 +151,7 @@ def left_if_interrupted(seat: SeatFolder) -> Iterator[None]:
 
 def _start(seat: SeatFolder, wanted: SeatArguments, identity: str) -> "subprocess.Popen[bytes]":
     with seat.acquire() as lock, seat.note_path("stored").open("wb") as out, seat.note_path("log").open("wb") as log:
-        seat.write_note("docket", identity)
+        seat.write_note("arguments", identity)
         process = subprocess.Popen(
             ["/bin/sh", "-c", _KEEP_STATUS, "rehear-seat", seat.note_path("status"), *wanted.argv],
             stdin=subprocess.DEVNULL,
@@ -173,7 +173,7 @@ def _stored(seat: SeatFolder) -> dict[str, Any]:
 def _closed(seat: SeatFolder) -> SeatError:
     if not seat.path.exists():
         return SeatError(f"There is no seat {seat.id}. `rehear seat list` shows the open ones.")
-    if seat.note("docket") and not seat.note("ending") and seat.note("status") != "0":
+    if seat.note("arguments") and not seat.note("ending") and seat.note("status") != "0":
         return HearingFailed(seat, "The case was not finished")
     reason = seat.note("ending") or "it has no case"
     return SeatError(f"Seat {seat.id} is closed: {reason}. `rehear seat open` opens the next case.")

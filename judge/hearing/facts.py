@@ -28,7 +28,7 @@ class Facts:
         return self.rebuild.replay != "diverged"
 
     def open_commands(self) -> Commands:
-        """A lab in which each of these facts is a record that can be cited."""
+        """Commands for which each of these facts is already a record that can be cited."""
         commands = Commands(self.evidence, self.states, "submission", self.case.rule)
         for number, rerun in enumerate(self.rebuild.reruns, 1):
             commands.note_attempt(f"rerun{number}", "submission", Attempt(verification=rerun))

@@ -16,7 +16,7 @@ from judge.replay.state import Copy, State, TaskSandboxes, with_second_try
 from judge.replay.submission import Recorded, Replayed
 from sandbox.base import Engine, Refused, SandboxError
 
-__all__ = ["Copy", "State", "Workbench", "not_rebuilt"]
+__all__ = ["Copy", "State", "TaskStates", "not_rebuilt"]
 
 _NO_OVERRIDES = TrialConfig()
 

@@ -1,4 +1,4 @@
-"""Serves a reviewer's desk on loopback.
+"""Serves a reviewer's session on loopback.
 
 A page of another site can reach loopback through the reviewer's browser. So every request must name this host, which
 stops DNS rebinding; come from this origin, if it names one; and carry the token from the printed address.

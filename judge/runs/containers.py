@@ -1,4 +1,4 @@
-"""The containers of a run: one engine, a bound on how much it does at once, and a workbench for each task in use."""
+"""The containers of a run: one engine, a bound on how much it does at once, and the states of each task in use."""
 
 import os
 import threading
@@ -70,7 +70,7 @@ class Containers:
 
     @contextmanager
     def task_states(self, task: Task, config: TrialConfig | None = None) -> Iterator[TaskStates]:
-        """Trials of one task and config share a bench, and so its oracle and nop results."""
+        """Trials of one task and config share its states, and so its oracle and nop results."""
         config = config or TrialConfig()
         key = (task.path, config.model_dump_json())
         with self._lock:

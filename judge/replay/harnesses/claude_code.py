@@ -8,6 +8,7 @@ from judge.replay.actions import UNRECORDED, Action, Edit, Kill, Poll, RunComman
 from judge.replay.harnesses.base import (
     Context,
     ToolTranslator,
+    Translate,
     Translator,
     delegation,
     exit_code_in,
@@ -109,7 +110,7 @@ def _edit(call: Call, _: Context) -> list[Action]:
     return [Edit(text(call, "file_path"), edits, deletes_line_break=True)]
 
 
-def _tool(name: str, needs: tuple[str, ...], translate: Translator) -> ToolTranslator:
+def _tool(name: str, needs: tuple[str, ...], translate: Translate) -> ToolTranslator:
     return ToolTranslator(name, needs, unless(_failed, translate))
 
 
