@@ -14,10 +14,11 @@ from judge.errors import RehearError
 
 
 class Prompts:
-    def __init__(self, overrides: Path | None = None) -> None:
+    def __init__(self, overrides: Path | None = None, bundled: Path = PROMPTS) -> None:
+        self.overrides = overrides
         if overrides is not None:
             _check_overrides(overrides)
-        self._loader = jinja2.FileSystemLoader([*filter(None, [overrides]), PROMPTS], encoding="utf-8-sig")
+        self._loader = jinja2.FileSystemLoader([*filter(None, [overrides]), bundled], encoding="utf-8-sig")
         self._jinja = SandboxedEnvironment(
             loader=self._loader, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
@@ -39,6 +40,10 @@ class Prompts:
         """Changes whenever a file in one of these folders does."""
         names = [name for name in self._loader.list_templates() if name.split("/")[0] in folders]
         return sha256("\0".join(f"{name}\0{self._source(name)}" for name in names if "/." not in name))
+
+    def own_digest(self, *folders: str) -> str:
+        """As `digest`, of the user's files alone."""
+        return Prompts(bundled=self.overrides).digest(*folders) if self.overrides else ""
 
     def _source(self, name: str) -> str:
         try:

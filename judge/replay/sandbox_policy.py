@@ -11,6 +11,14 @@ class SandboxPolicy:
     allow_host_access: bool = False
 
     @property
+    def key(self) -> str:
+        """Its part in the key of a stored result. A new field may add to this text only when it is set."""
+        return (
+            f"SandboxPolicy(offline={self.offline}, replay_network={self.replay_network}, "
+            f"allow_env={self.allow_env!r}, allow_host_access={self.allow_host_access})"
+        )
+
+    @property
     def flags(self) -> list[str]:
         """Those of the command line that give this policy."""
         switches = {

@@ -37,7 +37,7 @@ def audit_tasks(
 
 def audit_key(task_trials: TaskTrials, settings: Settings, policy: SandboxPolicy, judge: Judge) -> str:
     rule = settings.pass_rule(task_trials.source)
-    return key_of(task_trials.source, _digests(task_trials), rule.model_dump(), policy, judge.id)
+    return key_of(task_trials.source, _digests(task_trials), rule.model_dump(), policy.key, judge.id)
 
 
 def _digests(task_trials: TaskTrials) -> tuple[str | None, list[str]]:

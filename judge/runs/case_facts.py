@@ -44,7 +44,7 @@ def establish(case: Case, task: Task, evidence: Evidence, run: Run, reruns: int)
 
 def _baselines(case: Case, task: Task, task_states: TaskStates, rebuild: Rebuild, run: Run) -> _Baselines:
     """Kept in the run folder, so that they run once per task across resumes and seats too."""
-    key = key_of(task.digest, case.trial.config.model_dump(), run.containers.policy, rebuild.image_id)
+    key = key_of(task.digest, case.trial.config.model_dump(), run.containers.policy.key, rebuild.image_id)
     path = run.folder.path / "baselines" / f"{key}.json"
 
     def attempt(how: Callable[[], Attempt]) -> Attempt | None:

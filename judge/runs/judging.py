@@ -99,7 +99,7 @@ def why_not_run(case: Case, trajectory: Trajectory | None) -> str | None:
 
 def slot_key(case: Case, policy: SandboxPolicy, reruns: int, *judged_by: object) -> str:
     scored = (case.reward, case.passed, case.rule.model_dump())
-    return key_of(*_digests(case), scored, policy, reruns, *judged_by)
+    return key_of(*_digests(case), scored, policy.key, reruns, *judged_by)
 
 
 def _digests(case: Case) -> tuple[str | None, str | None]:

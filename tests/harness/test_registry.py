@@ -24,7 +24,7 @@ def no_keys(monkeypatch):
 
 def test_the_registry_and_prices_load_no_sdk():
     code = (
-        "import sys, harness_runners.builtin, harness_runners.registry, harness_runners.prices as prices\n"
+        "import sys, harness_runners.loop.loop, harness_runners.registry, harness_runners.prices as prices\n"
         "assert prices.price_of('openai/gpt-5.5')\n"
         "print(*{'openai', 'anthropic', 'google.genai', 'litellm'} & set(sys.modules))"
     )

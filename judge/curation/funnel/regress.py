@@ -23,7 +23,8 @@ def hold_to_verdicts(entry: FunnelTask, reviews: Sequence[Label], run: Run, fold
     suite, task = SuiteFolder(folder / key_of(entry.state.source, entry.state.task)), entry.task_trials.task
     suite.add(entry.verdicts, reviews, InputFinder())
     stored = (
-        suite.path / f"checked-{key_of(task and task.digest, suite.read().model_dump(), run.containers.policy)}.json"
+        suite.path
+        / f"checked-{key_of(task and task.digest, suite.read().model_dump(), run.containers.policy.key)}.json"
     )
     if stored.exists():
         checks = read_stored(stored, _Checked).checks
