@@ -38,6 +38,7 @@ def write_brief(facts: TaskFacts, prompts: Prompts) -> str:
         for number, each in enumerate(probes.findings, 1)
     ]
     findings += [f"{name} did not run: {one_line(why, 200)}" for name, why in probes.skipped.items()]
+    findings += [f"{name} does not apply: {one_line(why, 200)}" for name, why in probes.not_applicable.items()]
     gold = probes.oracle.changes if probes.oracle else None
     files = facts.evidence.listing("task")
     return prompts.render(

@@ -29,13 +29,21 @@ class ProbeReport(BaseModel):
     task_path: str
     findings: list[Finding] = []
     error: str | None = None  # why the task could not be probed at all
-    skipped: dict[str, str] = {}  # probes that could not run, and why
+    skipped: dict[str, str] = {}  # probes that could not run, and why: the faults that they look for may be there
+    not_applicable: dict[str, str] = {}  # probes for which this task has nothing to test, and why
     oracle: Attempt | None = None  # with the changes that the gold solution makes
     nop: Attempt | None = None
 
     @property
     def errors(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "error"]
+
+    @property
+    def status(self) -> Literal["passed", "failed", "unchecked"]:
+        """What a gate goes by. A task passes only if every probe that applies to it ran to its end."""
+        if self.errors:
+            return "failed"
+        return "unchecked" if self.error or self.skipped else "passed"
 
 
 class AlignmentRow(BaseModel):

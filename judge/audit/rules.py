@@ -5,6 +5,7 @@ from typing import Any
 
 from judge.audit.audit_checks import ALIGNMENT, DIFFICULTY
 from judge.audit.findings import Finding
+from judge.audit.probes.registry import PROBES
 from judge.audit.task_trials import TaskFacts
 from judge.common.text import one_line
 from judge.hearing.rubric import Criterion
@@ -12,16 +13,6 @@ from judge.hearing.rules.quotes import Draft, Tools, quote_record
 
 VERSION = 2  # part of the judge's id: raise it when a change could alter a decision
 _ANY_WORK = "The work that the instruction asks for"
-# For each probe: the criterion that its error fails, the link that it shows, and the repair.
-_ERRORS = {
-    "oracle": (ALIGNMENT, "contradicted", "Make the gold solution pass: mend it, the tests or the environment."),
-    "nop": (ALIGNMENT, "untested", "Add checks that fail until the work is done."),
-    "flaky": (ALIGNMENT, "contradicted", "Remove chance and timing from the verifier."),
-    "leak": (DIFFICULTY, "untested", "Take the answer out of the image and out of its git history."),
-    "shortcut": (ALIGNMENT, "untested", "Check the substance of the work, against data that the agent cannot edit."),
-    "mutant": (ALIGNMENT, "untested", "Add checks that notice the damage."),
-    "unstated": (ALIGNMENT, "unstated", "State it in the instruction, or stop demanding it."),
-}
 
 
 def rule_on(facts: TaskFacts, tools: Tools, criteria: Sequence[Criterion]) -> Draft:
@@ -36,14 +27,15 @@ def rule_on(facts: TaskFacts, tools: Tools, criteria: Sequence[Criterion]) -> Dr
     outcomes = {answer["outcome"] for answer in answers}
     draft: Draft = {"criteria": answers, "alignment": [_row(*error) for error in errors[:40]]}
     if "fail" in outcomes:
-        repairs = dict.fromkeys(_ERRORS[finding.probe][2] for finding, _ in errors)
+        repairs = dict.fromkeys(PROBES[finding.probe].repair for finding, _ in errors)
         summary = _messages(errors)
         return draft | {"decision": "reject", "confidence": "high", "summary": summary, "repair": " ".join(repairs)}
     if "pass" in outcomes and not errors:
         row = {"requirement": _ANY_WORK, "check": "The verifier as a whole", "link": "aligned", "citations": sane}
         summary = "No probe found an error. The instruction and the tests were not compared, which takes a model."
         return draft | {"decision": "accept", "confidence": "low", "summary": summary, "alignment": [row]}
-    why = facts.no_sandbox or "; ".join(dict.fromkeys(facts.probes.skipped.values())) or "no probe covers this rubric"
+    not_run = facts.probes.skipped | facts.probes.not_applicable
+    why = facts.no_sandbox or "; ".join(dict.fromkeys(not_run.values())) or "no probe covers this rubric"
     return draft | {
         "decision": "unsure",
         "confidence": "low",
@@ -56,7 +48,7 @@ def _messages(errors: Sequence[tuple[Finding, dict[str, Any]]]) -> str:
 
 
 def _answer(name: str, errors: Sequence[tuple[Finding, dict[str, Any]]], sane: list[dict[str, Any]]) -> Draft:
-    if own := [error for error in errors if _ERRORS[error[0].probe][0] == name]:
+    if own := [error for error in errors if PROBES[error[0].probe].criterion == name]:
         quotes = [quote for _, quote in own[:8]]
         return {"name": name, "outcome": "fail", "explanation": _messages(own), "citations": quotes}
     if sane and name in (ALIGNMENT, DIFFICULTY):
@@ -66,6 +58,6 @@ def _answer(name: str, errors: Sequence[tuple[Finding, dict[str, Any]]], sane: l
 
 
 def _row(finding: Finding, quote: dict[str, Any]) -> Draft:
-    link = _ERRORS[finding.probe][1]
+    link = PROBES[finding.probe].link
     requirement = None if link == "unstated" else _ANY_WORK
     return {"requirement": requirement, "check": one_line(finding.message, 400), "link": link, "citations": [quote]}

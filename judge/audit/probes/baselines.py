@@ -32,6 +32,7 @@ def probe_oracle(probing: ProbeContext) -> Iterator[Finding]:
     elif not oracle.verification.could_run:
         message = f"The gold solution could not be checked here. {oracle.verification.error}"
         yield Finding(probe="oracle", severity="warning", message=message, evidence=_evidence(oracle), base="oracle")
+        raise CannotProbe(oracle.verification.error)
     elif not probing.passes(oracle) and not probing.is_flaky:
         failed = ", ".join(sorted(oracle.verification.failed_tests)[:5])
         message = f"The gold solution does not pass: {probing.describe(oracle)}{f' ({failed})' if failed else ''}."

@@ -27,7 +27,11 @@ _CODE = re.compile(r"\.(?:py|sh|js|mjs|ts|rb|pl|go|rs|c|cc|cpp|h|java|r|jl|sql|a
 
 
 class CannotProbe(Exception):
-    """The message says what the probe lacks."""
+    """The probe could not run, so the task is unchecked. The message says what stood in the way."""
+
+
+class DoesNotApply(Exception):
+    """The task has nothing for this probe to test. The message says why."""
 
 
 def is_code(path: str, data: bytes = b"") -> bool:
@@ -102,7 +106,7 @@ class ProbeContext:
     def experiment(self, start: Start, script: str) -> VerifierExperiment:
         state = self.task_states.oracle if start == "oracle" else self.task_states.untouched
         if state is None:
-            raise CannotProbe("The task has no gold solution.")
+            raise DoesNotApply("The task has no gold solution.")
         attempt = state.attempt(script, note_changes=False)
         passed, ran = self.passes(attempt), attempt.script_exit_code == 0
         if start == "oracle" and self.oracle and passed:
@@ -121,9 +125,11 @@ class ProbeContext:
             raise CannotProbe("Doing nothing passes.")
 
     def need_passing_oracle(self) -> None:
+        if self.oracle is None:
+            raise DoesNotApply("The task has no gold solution.")
         self.need_working_verifier()
-        if self.oracle is None or not self.passes(self.oracle):
-            raise CannotProbe("The gold solution does not pass." if self.oracle else "The task has no gold solution.")
+        if not self.passes(self.oracle):
+            raise CannotProbe("The gold solution does not pass.")
         if self.oracle.changes is None:
             raise CannotProbe("This sandbox cannot tell which files the gold solution changes.")
 

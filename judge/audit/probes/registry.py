@@ -2,10 +2,12 @@
 
 import shlex
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 
-from judge.audit.findings import Finding, ProbeReport
+from judge.audit.audit_checks import ALIGNMENT, DIFFICULTY
+from judge.audit.findings import Finding, Link, ProbeReport
 from judge.audit.probes.baselines import probe_flaky, probe_nop, probe_oracle
-from judge.audit.probes.context import CannotProbe, ProbeContext
+from judge.audit.probes.context import CannotProbe, DoesNotApply, ProbeContext
 from judge.audit.probes.leak import probe_leak
 from judge.audit.probes.mutant import probe_mutant
 from judge.audit.probes.shortcut import probe_shortcut
@@ -14,15 +16,31 @@ from judge.common.rewards import PassRule
 from judge.replay.task_states import TaskStates
 from sandbox.base import SandboxError
 
+
+@dataclass(frozen=True)
+class Probe:
+    run: Callable[[ProbeContext], Iterable[Finding]]
+    criterion: str  # of the audit's rubric, which an error of this probe fails
+    link: Link  # how instruction and tests then relate
+    repair: str
+
+
 # `flaky` is first, because what it finds voids the experiments of the others.
-PROBES: dict[str, Callable[[ProbeContext], Iterable[Finding]]] = {
-    "flaky": probe_flaky,
-    "oracle": probe_oracle,
-    "nop": probe_nop,
-    "leak": probe_leak,
-    "shortcut": probe_shortcut,
-    "mutant": probe_mutant,
-    "unstated": probe_unstated,
+PROBES = {
+    "flaky": Probe(probe_flaky, ALIGNMENT, "contradicted", "Remove chance and timing from the verifier."),
+    "oracle": Probe(
+        probe_oracle, ALIGNMENT, "contradicted", "Make the gold solution pass: mend it, the tests or the environment."
+    ),
+    "nop": Probe(probe_nop, ALIGNMENT, "untested", "Add checks that fail until the work is done."),
+    "leak": Probe(probe_leak, DIFFICULTY, "untested", "Take the answer out of the image and out of its git history."),
+    "shortcut": Probe(
+        probe_shortcut,
+        ALIGNMENT,
+        "untested",
+        "Check the substance of the work, against data that the agent cannot edit.",
+    ),
+    "mutant": Probe(probe_mutant, ALIGNMENT, "untested", "Add checks that notice the damage."),
+    "unstated": Probe(probe_unstated, ALIGNMENT, "unstated", "State it in the instruction, or stop demanding it."),
 }
 
 
@@ -33,10 +51,14 @@ def probe_task(
     probing, path = ProbeContext(task_states, rule, repeats), str(task_states.task.path)
     report = ProbeReport(task=task_states.task.name, task_path=path, nop=probing.nop, oracle=probing.oracle)
     for name, probe in PROBES.items():
+        if only and name not in only:
+            continue
         try:
-            for finding in probe(probing) if name in only or not only else ():
+            for finding in probe.run(probing):
                 finding.reproduce = shlex.join(["rehear", "probe", path, "--only", name, *task_states.policy.flags])
                 report.findings.append(finding)
+        except DoesNotApply as reason:
+            report.not_applicable[name] = str(reason)
         except (CannotProbe, SandboxError) as obstacle:
             report.skipped[name] = str(obstacle)
     report.findings.sort(key=lambda finding: finding.severity != "error")
