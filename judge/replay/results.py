@@ -34,6 +34,7 @@ class Attempt(BaseModel):
     script_exit_code: int | None = None
     script_output: str = ""
     changes: Changes | None = None  # what the script changed
+    whole: bool = True  # False when the set-up of an earlier run was reused, so that it cannot be a proof
 
 
 class Rebuild(BaseModel):

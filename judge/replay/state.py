@@ -147,8 +147,12 @@ class State:
         timeout_sec: float = 300,
         entries: Sequence[Entry] = (),
         note_changes: bool = True,
+        quick: bool = False,
     ) -> Attempt:
-        """In a multi-step task, the script runs again in each step that is still to come."""
+        """A whole, true run, unless `quick` allows the verifier's set-up to be reused. `Attempt.whole` says which.
+
+        In a multi-step task, the script runs again in each step that is still to come.
+        """
         if script is None and not entries:
             with closing(self._fresh(network=self._stage.verifier.network.on)) as workspace:
                 return Attempt(verification=self._finish(workspace))
