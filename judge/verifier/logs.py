@@ -14,7 +14,7 @@ _MAX_OUTPUT = 200_000
 
 def read_logs(logs: Mapping[str, bytes]) -> Verification:
     output = decode(logs.get(STDOUT, b""))
-    results = read_results(output, logs.get("ctrf.json"))
+    results = read_results(output, logs)
     try:
         rewards = parse_reward_files(logs.get("reward.json"), logs.get("reward.txt"))
         error = "The verifier wrote no reward file." if rewards is None else None

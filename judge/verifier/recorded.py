@@ -1,12 +1,16 @@
 """What the verifier gave when the trial was recorded."""
 
 from contextlib import suppress
+from pathlib import Path
 
-from judge.common.files import BadRecord, read_bytes
+from judge.common.files import BadRecord, read_bytes, walk_files
 from judge.records.trial import Phase, Trial
 from judge.verifier.logs import LOG_FILES, read_logs
+from judge.verifier.per_test import REPORT_SUFFIXES
 from judge.verifier.results import Verification
 from judge.verifier.steps import join_steps
+
+_MAX_REPORT_BYTES = 64 * 2**20
 
 
 def recorded_verification(trial: Trial) -> Verification:
@@ -16,10 +20,21 @@ def recorded_verification(trial: Trial) -> Verification:
 
 def _recorded(trial: Trial, phase: Phase) -> Verification:
     logs = {}
-    for name in LOG_FILES:
+    folder = trial.folder_of(phase) / "verifier"
+    for name in dict.fromkeys([*LOG_FILES, *_report_names(folder, trial.path)]):
         with suppress(BadRecord):  # Most trials keep only some of these.
-            logs[name] = read_bytes(trial.folder_of(phase) / "verifier" / name, trial.path)
+            logs[name] = read_bytes(folder / name, trial.path)
     rewards = (phase.verifier_result and phase.verifier_result.rewards) if phase.step_name else trial.rewards
     cause = f" ({phase.exception_info.exception_type})" if phase.exception_info else ""
     error = None if rewards else f"No reward was recorded{cause}."
     return read_logs(logs).model_copy(update={"rewards": rewards or None, "error": error})
+
+
+def _report_names(folder: Path, root: Path) -> list[str]:
+    names, room = [], _MAX_REPORT_BYTES
+    with suppress(OSError):  # A folder that cannot be read costs only its reports.
+        for path in walk_files(folder, root):
+            if path.name.endswith(REPORT_SUFFIXES) and path.stat().st_size <= room:
+                room -= path.stat().st_size
+                names.append(path.relative_to(folder).as_posix())
+    return names

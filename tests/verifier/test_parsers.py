@@ -48,13 +48,13 @@ def test_every_way_that_pytest_prints_a_suite_reads_the_same(suite, line):
 @given(SUITES)
 def test_a_ctrf_report_reads_as_the_printed_suite_would(suite):
     tests = [{"name": f"tests/test_x.py::{name}", "status": status} for name, status in suite.items()]
-    results = read_results("", json.dumps({"results": {"tests": tests}}).encode())
+    results = read_results("", {"ctrf.json": json.dumps({"results": {"tests": tests}}).encode()})
     assert results.statuses == {f"test_x.py::{name}": status for name, status in suite.items()}
 
 
 @given(JSON)
 def test_a_report_of_another_shape_never_hides_what_was_printed(tests):
-    results = read_results("FAILED a.py::test_a", json.dumps({"results": {"tests": tests}}).encode())
+    results = read_results("FAILED a.py::test_a", {"ctrf.json": json.dumps({"results": {"tests": tests}}).encode()})
     assert len(results.statuses) >= 1
 
 

@@ -69,5 +69,16 @@ def same_results(one: Verification, other: Verification) -> bool:
     return same_rewards(one.rewards, other.rewards) and not differing_tests(one, other)
 
 
+def fails_alike(ours: Verification, gold: Verification) -> bool:
+    """Whether `gold` falls short wherever `ours` does. A test that has to pass can also fall short by being skipped."""
+    if ours.failed_tests:
+        return ours.failed_tests <= gold.failed_tests
+    if ours.tests:
+        return ours.tests == gold.tests and same_rewards(ours.rewards, gold.rewards)
+    if ours.rewards is None and gold.rewards is None and ours.error == gold.error and not ours.output + gold.output:
+        return True
+    return bool(complaints(ours) and complaints(gold)) and not tells_apart(ours, gold)
+
+
 def tells_apart(one: Verification, other: Verification) -> bool:
     return not same_results(one, other) or bool(differing_complaints(one, other))
