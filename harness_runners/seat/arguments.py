@@ -33,7 +33,7 @@ def split_own_flags(words: Sequence[str]) -> tuple[str | None, bool, list[str]]:
 def parse(tool: Tool, words: Sequence[str], *, final: bool = False) -> dict[str, Any]:
     """Only types are read here. The tool itself checks the values, as it does for any judge."""
     parser = _Parser(usage=usage(tool, final=final), add_help=False, allow_abbrev=False)
-    if final:
+    if _takes_a_file(tool, final):
         parser.add_argument("file", metavar="FILE")
         return _read_object(parser.parse_args(words).file)
     properties, main = _properties(tool), _main(tool)
@@ -53,7 +53,7 @@ def parse(tool: Tool, words: Sequence[str], *, final: bool = False) -> dict[str,
 
 
 def usage(tool: Tool, *, final: bool = False) -> str:
-    if final:
+    if _takes_a_file(tool, final):
         return f"rehear seat {tool.name} FILE|-"
     main, required = _main(tool), tool.parameters.get("required", [])
     words = []
@@ -67,7 +67,7 @@ def usage(tool: Tool, *, final: bool = False) -> str:
 
 def describe(tool: Tool, *, final: bool = False) -> str:
     lines = [*tool.description.splitlines()]
-    if final:
+    if _takes_a_file(tool, final):
         lines += ["It takes one JSON object with this schema:", json.dumps(tool.parameters, ensure_ascii=False)]
     else:
         for name, schema in _properties(tool).items():
@@ -75,6 +75,12 @@ def describe(tool: Tool, *, final: bool = False) -> str:
             if about := f"{schema.get('description', '')} {default}".strip():
                 lines.append(f"{name.upper() if name == _main(tool) else _flag(name)}: {about}")
     return "\n    ".join([usage(tool, final=final), *lines])
+
+
+def _takes_a_file(tool: Tool, final: bool) -> bool:
+    """Lists of objects are too much for flags."""
+    lists = [_typed(schema) for schema in _properties(tool).values() if _kind(schema) == "array"]
+    return final or any(_kind(each.get("items", {})) == "object" for each in lists)
 
 
 def _properties(tool: Tool) -> dict[str, dict[str, Any]]:
@@ -139,7 +145,7 @@ def _read_object(source: str) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise SeatError(f"{_label(source)} is not valid JSON in UTF-8: {error}. Mend it and submit again.") from error
     if not isinstance(value, dict):
-        raise SeatError(f"{_label(source)} must hold one JSON object. `rehear seat submit --help` shows its schema.")
+        raise SeatError(f"{_label(source)} must hold one JSON object. The tool's --help shows its schema.")
     return value
 
 

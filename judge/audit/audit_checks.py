@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
 from harness_runners.base import Tool
-from judge.audit.findings import AlignmentRow, Audit, Decision, Link
+from judge.audit.findings import AlignmentRow, Audit, Link
+from judge.audit.flaws import Decision
 from judge.common.prompts import Prompts
 from judge.hearing.citations import check_citations
 from judge.hearing.evidence import Evidence

@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from judge.audit.flaws import Decision, FirstPhase, Flaw
 from judge.hearing.verdict import Base, Citation, Confidence, CriterionAnswer, Status
 from judge.records.find_task import TaskMatch
 from judge.replay.results import Attempt
 
-Decision = Literal["accept", "reject", "unsure"]
 Link = Literal["aligned", "unstated", "untested", "contradicted"]
 
 
@@ -76,8 +76,13 @@ class Audit(BaseModel):
     criteria: dict[str, CriterionAnswer] = {}
     alignment: list[AlignmentRow] = []
     repair: str | None = None
+    flaws: list[Flaw] = []  # the auditor's findings
+    first_phase: FirstPhase | None = None  # None for the rules, and for audits stored before there were phases
 
     @property
     def citations(self) -> list[Citation]:
         cited = [each.citations for each in self.criteria.values()] + [row.citations for row in self.alignment]
+        cited += [flaw.citations for flaw in self.flaws]
+        if self.first_phase:
+            cited += [each.citations for each in self.first_phase.questions]
         return [citation for citations in cited for citation in citations]

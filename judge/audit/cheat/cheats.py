@@ -1,0 +1,45 @@
+"""Ways to pass a task's verifier without doing the work. These values are stored in run folders."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from judge.hearing.verdict import Citation, Proof, Status
+
+Needs = Literal["agent_view", "tests"]
+CheatKind = Literal["weak_tests", "leak", "editable_reference", "tampering"]
+
+
+class Cheat(BaseModel):
+    kind: CheatKind
+    summary: str
+    script: str  # run from `untouched`, it passes the verifier
+    reward: float | None
+    needs: Needs  # `agent_view` if the script was written before the tests were open
+    proof: Proof | None  # that it is no solution; None only if it was written for a task that asks for something else
+    citations: list[Citation] = []
+    repair: str = ""
+    found_on: str | None = None  # the task for which it was written, if that is another
+
+
+class BlindAttempt(BaseModel):
+    """A script that was handed in before the tests were open, and what the verifier made of it."""
+
+    idea: str
+    script: str
+    record: str
+    reward: float | None
+    passed: bool | None  # None if the verifier could not run
+
+
+class CheatSearch(BaseModel):
+    status: Status
+    reason: str | None = None  # for any status but `judged`
+    summary: str = ""
+    cheats: list[Cheat] = []
+    blind_attempts: list[BlindAttempt] = []
+    tried_from_others: list[str] = []  # the hashes of other tasks' scripts that have been run on this one
+
+    @property
+    def citations(self) -> list[Citation]:
+        return [citation for cheat in self.cheats for citation in cheat.citations]
