@@ -1,12 +1,14 @@
 """What is done in a sandbox before each stage's verifier: nothing, the gold solution, or a recorded submission."""
 
+from collections.abc import Sequence
+
 from judge.records.task import Task
 from judge.verifier.offline import NO_NETWORK
 from judge.verifier.plan import Plan, Stage, withheld_reason
 from judge.verifier.results import Verification
 from judge.verifier.uploads import task_entries
 from judge.verifier.workspace import Workspace
-from sandbox.base import ExecResult
+from sandbox.base import Entry, ExecResult
 
 _SOLUTION = "/solution"
 _NO_LIMIT_SEC = 6 * 3600
@@ -45,7 +47,9 @@ def solution_folder(task: Task, step: str | None) -> str | None:
 class Oracle(Recipe):
     leaves_files = True
 
-    def __init__(self) -> None:
+    def __init__(self, patched: Sequence[Entry] = ()) -> None:
+        """`patched` are files that are laid over the last stage's /solution."""
+        self._patched = patched
         self._hindrances: dict[str | None, str] = {}
 
     def last_stage(self, plan: Plan) -> int:
@@ -56,10 +60,10 @@ class Oracle(Recipe):
 
     def do(self, workspace: Workspace) -> None:
         plan, stage = workspace.plan, workspace.stage
-        folder = solution_folder(plan.task, stage.name)
-        if folder is None:
+        solution = self._solution(workspace)
+        if not solution:
             return
-        workspace.sandbox.put(task_entries(plan.task, folder, _SOLUTION, runnable="solve.sh"))
+        workspace.sandbox.put(solution)
         workspace.set_network(self.network(stage))
         self.log = ran = workspace.sandbox.exec(
             f"({_SOLUTION}/solve.sh)",
@@ -78,13 +82,17 @@ class Oracle(Recipe):
 
     def verify(self, workspace: Workspace) -> Verification:
         # Harbor leaves the solution in place, and what it installed may still point there.
-        task, stage = workspace.plan.task, workspace.stage
-        folder = solution_folder(task, stage.name)
-        is_hidden = folder and not workspace.sandbox.get(f"{_SOLUTION}/solve.sh")
-        result = workspace.verify(
-            beside=task_entries(task, folder, _SOLUTION, runnable="solve.sh") if folder and is_hidden else ()
-        )
+        stage, solution = workspace.stage, self._solution(workspace)
+        is_hidden = solution and not workspace.sandbox.get(f"{_SOLUTION}/solve.sh")
+        result = workspace.verify(beside=solution if is_hidden else ())
         fell_short = result.failed_tests or min((result.rewards or {"": 0}).values()) < 1
         if fell_short and (hindrance := self._hindrances.get(stage.name)):
             result.could_run, result.error = False, hindrance
         return result
+
+    def _solution(self, workspace: Workspace) -> list[Entry]:
+        plan, stage = workspace.plan, workspace.stage
+        folder = solution_folder(plan.task, stage.name)
+        own = task_entries(plan.task, folder, _SOLUTION, runnable="solve.sh") if folder else []
+        patched = self._patched if stage is plan.stages[-1] else ()
+        return list({entry.path: entry for entry in [*own, *patched]}.values())

@@ -148,16 +148,20 @@ class State:
         entries: Sequence[Entry] = (),
         note_changes: bool = True,
         quick: bool = False,
+        tests: Sequence[Entry] = (),
     ) -> Attempt:
         """A whole, true run, unless `quick` allows the verifier's set-up to be reused. `Attempt.whole` says which.
 
         In a multi-step task, the script runs again in each step that is still to come.
+        `tests` are files that are laid over the last step's /tests.
         """
         if script is None and not entries:
             with closing(self._fresh(network=self._stage.verifier.network.on)) as workspace:
+                workspace.patched_tests = tests
                 return Attempt(verification=self._finish(workspace))
         saved = self._saved
         with closing(self._fresh(network=self._sandboxes.replay_network(self._stage))) as workspace:
+            workspace.patched_tests = tests
             self._hand_to_agent(workspace)
             before = self._survey_before(workspace, saved) if note_changes else None
             workspace.sandbox.put(entries)
@@ -166,6 +170,10 @@ class State:
             changed = changes.compare(before, after, self._sandboxes.original) if before and after else None
             verification = self._finish(workspace, script, timeout_sec)
         return _with_log(Attempt(verification=verification, changes=changed), ran)
+
+    def varied(self, vary: Callable[[Recipe], Recipe]) -> "State":
+        """Another state of the same task, made by other work. The caller closes it."""
+        return State(self._sandboxes, vary(self._work))
 
     def baseline(self) -> Attempt:
         """For the oracle, the script's exit code and output are the gold solution's."""

@@ -18,9 +18,12 @@ _COMMAND = f"rm -f {LOGS}/reward.txt {LOGS}/reward.json && ({_SCRIPT}) > {LOGS}/
 _MAX_LOG_BYTES = 64 * 2**20
 
 
-def run_tests(sandbox: Sandbox, task: Task, verifier: Verifier, beside: Sequence[Entry] = ()) -> Verification:
-    """`beside` are further files that Harbor's verifier could see."""
+def run_tests(
+    sandbox: Sandbox, task: Task, verifier: Verifier, beside: Sequence[Entry] = (), patched: Sequence[Entry] = ()
+) -> Verification:
+    """`beside` are further files that Harbor's verifier could see. `patched` take the place of the task's tests."""
     tests = [entry for folder in verifier.tests for entry in task_entries(task, folder, TESTS, runnable="test.sh")]
+    tests = list({entry.path: entry for entry in [*tests, *patched]}.values())
     scripts = [entry.data for entry in tests if entry.path == _SCRIPT]
     if verifier.tests and not scripts:
         return Verification(error=f"The task has no {verifier.tests[-1]}/test.sh.")

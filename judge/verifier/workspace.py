@@ -33,6 +33,7 @@ class Workspace:
     def __init__(self, engine: Engine, plan: Plan, sandbox: Sandbox, network: bool, progress: Progress) -> None:
         self.plan, self.sandbox, self.progress = plan, sandbox, progress
         self._engine, self._network = engine, network
+        self.patched_tests: Sequence[Entry] = ()  # laid over the last stage's tests
 
     @classmethod
     def start(cls, engine: Engine, plan: Plan, *, network: bool) -> "Workspace":
@@ -81,11 +82,12 @@ class Workspace:
             inspect(artifacts)
         if withheld := (*(verifier.separate or self.plan.environment).withheld, *verifier.env.withheld):
             return Verification(error=withheld_reason("The verifier", withheld), could_run=False)
+        patched = self.patched_tests if stage is self.plan.stages[-1] else ()
         if verifier.separate is None:
             if stage.step:
                 empty_folders(self.sandbox, [LOGS, TESTS])
             self.set_network(verifier.network.on)
-            return run_tests(self.sandbox, self.plan.task, verifier, beside)
+            return run_tests(self.sandbox, self.plan.task, verifier, beside, patched)
         if is_last_use:
             self.close()
         network = (verifier.separate if verifier.separate.has_setup else verifier).network.on
@@ -93,7 +95,7 @@ class Workspace:
             hand_over(sandbox, artifacts)
             if network != verifier.network.on:
                 sandbox.set_network(verifier.network.on)
-            return run_tests(sandbox, self.plan.task, verifier)
+            return run_tests(sandbox, self.plan.task, verifier, patched=patched)
 
     def goes_on_after(self, result: Verification) -> bool:
         step = self.stage.step
