@@ -13,7 +13,7 @@ Miss = Literal["almost", "far", "timeout"]
 Cause = Literal["gamed", "weak_verifier", "verifier", "instruction", "infrastructure"]
 WorkCorrect = Literal["yes", "no", "unknown"]
 Confidence = Literal["low", "medium", "high"]
-Base = Literal["submission", "oracle", "untouched"]
+Base = Literal["submission", "oracle", "untouched", "plain"]  # `plain` has nothing of the task's image
 
 
 class Citation(BaseModel):

@@ -5,7 +5,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from judge.common.files import decode
+from judge.common.files import BadRecord, decode
 from judge.common.redaction import redact
 from judge.common.rewards import PassRule
 from judge.common.text import clean, clip, one_line
@@ -65,7 +65,7 @@ class Commands:
         """`home` is the state that the terminal is a copy of."""
         self.records: dict[str, Record] = {}
         self.states = states
-        self._evidence, self._home, self._rule = evidence, home, rule
+        self.evidence, self._home, self._rule = evidence, home, rule
         self._terminal: Copy | None = None
 
     def note_attempt(self, record_id: str, base: Base, attempt: Attempt, script: str = "") -> Record:
@@ -92,12 +92,12 @@ class Commands:
     def verify(self, base: Base, script: str = "") -> Record:
         # Cleaned before it runs, so that a stored proof is exactly what ran.
         script = clean(script).strip("\n")
-        with self._evidence.container_slot:
+        with self.evidence.container_slot:
             attempt = self._state(base).attempt(script or None)
         return self.note_attempt(self._next_id("v"), base, attempt, script)
 
     def run(self, command: str, timeout_sec: int = 120) -> Record:
-        with self._evidence.container_slot:
+        with self.evidence.container_slot:
             try:
                 if self._terminal is None:
                     self._terminal = self._state(self._home).open()
@@ -117,6 +117,16 @@ class Commands:
             raise NoSuchEvidence(f"There is no record '{record_id}'. Records: {', '.join(self.records) or 'none'}.")
         return self.records[record_id]
 
+    def take_over(self, earlier: "Commands") -> None:
+        """Go on with an earlier phase's records and its terminal, into which this phase's evidence is put."""
+        self.records.update(earlier.records)
+        self._terminal, earlier._terminal = earlier._terminal, None
+        try:
+            if self._terminal:
+                self._terminal.sandbox.put(list(self._evidence_entries()))
+        except (SandboxError, BadRecord):
+            self.close()  # The next command gets a new copy, and reports a fault that lasts.
+
     def close(self) -> None:
         terminal, self._terminal = self._terminal, None
         if terminal:
@@ -134,11 +144,11 @@ class Commands:
     def _evidence_entries(self) -> Iterator[Entry]:
         """The smallest files first, so that a bound on the total drops only data; `read` still reaches that."""
         room = _MOST_COPIED
-        for name, size in sorted(self._evidence.listing(".").items(), key=lambda item: item[1]):
+        for name, size in sorted(self.evidence.listing(".").items(), key=lambda item: item[1]):
             room -= size
             if size > _LARGEST_COPIED_FILE or room < 0:
                 return
-            data = self._evidence.data(name)
+            data = self.evidence.data(name)
             if b"\0" not in data and (masked := redact(text := decode(data))) != text:
                 data = masked.encode()
             yield Entry(f"/evidence/{name}", data=data, mode=0o755)

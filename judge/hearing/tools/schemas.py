@@ -78,17 +78,15 @@ def tools(
     words = prompts.table("shared/tools.toml") | prompts.table(f"{role}/tools.toml")
     if undescribed := [name for name in schemas if "tool" not in words.get(name, {})]:
         raise BadPrompt(f"tools.toml has no `tool` text under [{undescribed[0]}]. Add it in --prompts.")
-    return [
-        Tool(name, words[name]["tool"].strip(), _described(schema, words[name])) for name, schema in schemas.items()
-    ]
+    return [Tool(name, words[name]["tool"].strip(), described(schema, words[name])) for name, schema in schemas.items()]
 
 
-def _described(schema: Schema, words: Mapping[str, str]) -> Schema:
-    described = copy.deepcopy(schema)
-    for name, argument in described["properties"].items():
+def described(schema: Schema, words: Mapping[str, str]) -> Schema:
+    result = copy.deepcopy(schema)
+    for name, argument in result["properties"].items():
         if name in words:
             argument["description"] = words[name].strip()
-    return described
+    return result
 
 
 def verdict_tools(prompts: Prompts) -> list[Tool]:

@@ -1,6 +1,6 @@
 // The first page: how often the verifier held, where it did not, and what to repair.
 
-const BASES = { submission: "the agent's submission", oracle: "the gold solution's result", untouched: "the untouched task" };
+const BASES = { submission: "the agent's submission", oracle: "the gold solution's result", untouched: "the untouched task", plain: "a plain container" };
 
 function cautions(trial) {
   return [
