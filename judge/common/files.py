@@ -20,6 +20,10 @@ class BadRecord(RehearError):
     """One file cannot be read. It costs its own case, never the run."""
 
 
+def unreadable(path: Path, error: OSError) -> BadRecord:
+    return BadRecord(f"{path} cannot be read: {error.strerror}. Check the path and its permissions.")
+
+
 def is_inside(path: Path, root: Path) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root))
 
@@ -34,8 +38,12 @@ def walk_files(folder: Path, root: Path, skip: Callable[[Path], bool] = lambda _
         return
     pending = [folder]
     while pending:
-        with os.scandir(pending.pop()) as found:
-            entries = sorted(found, key=lambda entry: entry.name)
+        current = pending.pop()
+        try:
+            with os.scandir(current) as found:
+                entries = sorted(found, key=lambda entry: entry.name)
+        except OSError as error:
+            raise unreadable(current, error) from error
         for entry in entries:
             path = Path(entry.path)
             if skip(path):
@@ -56,7 +64,7 @@ def read_bytes(path: Path, root: Path | None = None) -> bytes:
             raise BadRecord(f"{path} is not a regular file. Put the file itself there.")
         return path.read_bytes()
     except OSError as error:
-        raise BadRecord(f"{path} cannot be read: {error.strerror}. Check the path and its permissions.") from error
+        raise unreadable(path, error) from error
 
 
 def decode(data: bytes) -> str:
@@ -101,7 +109,7 @@ def sha256_of(path: Path) -> str:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
-        raise BadRecord(f"{path} cannot be read: {error.strerror}. Check its permissions.") from error
+        raise unreadable(path, error) from error
 
 
 def digest_of(files: list[Path], root: Path) -> str:

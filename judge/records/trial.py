@@ -10,9 +10,10 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
-from judge.common.files import BadRecord, digest_of, parse, read_bytes, read_json, walk_files
+from judge.common.files import BadRecord, digest_of, parse, read_bytes, read_json, unreadable, walk_files
 from judge.common.rewards import Rewards, checked_rewards, parse_reward_files, voids_reward
 from judge.records.config import TrialConfig
+from judge.records.progress import has_finished
 
 Moment = Annotated[datetime, AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC))]
 # Written after the trial by viewers and exports; they are not evidence.
@@ -109,17 +110,34 @@ class Trial:
     launch: _Launch
     rewards: Rewards | None = None
     problem: str | None = None
+    finished: bool = True
 
     @classmethod
     def load(cls, path: Path) -> "Trial":
         try:
-            finished = (path / "result.json").exists()
-            result = parse(_Result, read_json(path / "result.json", path) if finished else {}, path / "result.json")
+            if not has_finished(path):
+                return cls._unfinished(path)
+            has_result = (path / "result.json").exists()
+            result = parse(_Result, read_json(path / "result.json", path) if has_result else {}, path / "result.json")
             launch = parse(_Launch, _raw_config(path, result), f"The config of {path}")
             recorded = result.verifier_result.rewards if result.verifier_result else None
-            return cls(path, result, launch, recorded if finished else _rewards_in(path))
+            return cls(path, result, launch, recorded if has_result else _rewards_in(path))
         except BadRecord as error:
             return cls(path, _Result(), _Launch(), problem=str(error))
+        except OSError as error:
+            return cls(path, _Result(), _Launch(), problem=str(unreadable(path, error)))
+
+    @classmethod
+    def _unfinished(cls, path: Path) -> "Trial":
+        try:
+            launch = parse(_Launch, _raw_config(path, _Result()), path)
+        except BadRecord:
+            launch = _Launch()  # Harbor may be writing it now.
+        problem = (
+            f"{path} has not finished: Harbor has not written its result.json. "
+            "Wait for it to end, or, if it was stopped, run it again with `harbor job resume`."
+        )
+        return cls(path, _Result(), launch, problem=problem, finished=False)
 
     def in_conflict_with(self, other: Path) -> "Trial":
         """This trial under an id of its own, for when `other` has the same id but another result."""
