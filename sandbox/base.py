@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
+from sandbox.layer import Layer
+
 MAIN = "main"
 
 
@@ -134,6 +136,12 @@ class Sandbox(Protocol):
 
     def changes(self) -> list[Change] | None:
         """How `main` differs from the blueprint's image, across snapshots; None if the backend cannot tell."""
+
+    def layer(self) -> Layer | None:
+        """All that was changed. None where there could be no snapshot, or the changes are too large to carry."""
+
+    def apply(self, layer: Layer) -> None:
+        """Take on the changes of another sandbox of the same image."""
 
     def set_network(self, enabled: bool) -> None:
         """Grant or cut access to the outside. Services always reach each other."""

@@ -25,7 +25,9 @@ from sandbox.docker.build_context import (
 from sandbox.docker.client import connect, create_container, engine_errors
 from sandbox.docker.host import KEEP_ALIVE, Host
 from sandbox.docker.images import Images, TaskImage
+from sandbox.docker.listing import Listings
 from sandbox.docker.sandbox import OUTSIDE, Container, DockerSandbox, Origin, commands_in
+from sandbox.layer import Layer
 from sandbox.lifetime import Lifetime
 
 _ENTRYPOINT_WAIT_SEC = 10
@@ -39,6 +41,7 @@ class _Source:
     image: TaskImage
     snapshot_id: str | None = None
     changes: Sequence[Change] = ()
+    layer: Layer | None = None  # in place of a committed image
 
 
 def _compose_root(blueprint: Blueprint) -> Path | None:
@@ -73,6 +76,7 @@ class DockerEngine:
             ownership.sweep(self._api)
         self._images = Images(self._api, self._host, self._life)
         self._compose = Launcher(self._api, self._host, self._images, self._life, self.labels)
+        self._listings = Listings(self._api, self.labels, self._life) if self._host.shares_image_files else None
         atexit.register(self.close)
 
     def prepare(self, blueprint: Blueprint) -> str:
@@ -117,7 +121,7 @@ class DockerEngine:
 
     def _start(self, blueprint: Blueprint, network: bool) -> Sandbox:
         if root := _compose_root(blueprint):
-            return self._adopt(self._compose.start(blueprint, root, network))
+            return self._adopt(self._compose.start(blueprint, root, network), blueprint)
         return self._run(_Source(blueprint, self._image(blueprint)), network)
 
     def _run(self, source: _Source, network: bool) -> Sandbox:
@@ -126,19 +130,23 @@ class DockerEngine:
             container = self._create(source, network)
         origin = Origin(image.id, blueprint.workdir, lambda: self._remove(container.id), None, source.changes)
         if not (image.has_entrypoint or image.has_volumes):
-            origin = replace(origin, commit=lambda changes: self._commit(container.id, source, changes))
-        sandbox = self._adopt(DockerSandbox(self._api, {MAIN: container}, origin))
+            origin = replace(origin, save=lambda sandbox: self._save(sandbox, container.id, source))
+        sandbox = self._adopt(DockerSandbox(self._api, {MAIN: container}, origin), blueprint)
         try:
             self._api.start(container.id)
             self._wait_until_ready(container.id, source)
-            if source.snapshot_id is None:
+            if source.layer:
+                sandbox.apply(source.layer)
+            elif source.snapshot_id is None:
                 sandbox.put(files_for_prebuilt(blueprint, blueprint.workdir or image.workdir))
         except BaseException:
             sandbox.close()
             raise
         return sandbox
 
-    def _adopt(self, sandbox: DockerSandbox) -> DockerSandbox:
+    def _adopt(self, sandbox: DockerSandbox, blueprint: Blueprint) -> DockerSandbox:
+        if not blueprint.gpus:  # the GPU's runtime mounts files of its own among the image's
+            sandbox.listings = self._listings
         with self._lock:
             self._life.check()
             self._sandboxes.add(sandbox)
@@ -182,17 +190,23 @@ class DockerEngine:
         except APIError:  # it has just stopped, which the next look at its state shows
             return False
 
-    def _commit(self, container: str, source: _Source, changes: Sequence[Change]) -> Snapshot:
+    def _save(self, sandbox: DockerSandbox, container: str, source: _Source) -> Snapshot:
+        if self._host.commits_slowly and (layer := sandbox.layer()):
+            return self._snapshot(replace(source, snapshot_id=None, changes=(), layer=layer), lambda: None)
+        changes = sandbox.changes()
         with self._life.creating():
             # The label keeps two snapshots of equal files from being one image, which the first to close would remove.
             own = {"Labels": {**self.labels, "rehear.snapshot": uuid.uuid4().hex}}
             snapshot_id = self._api.commit(container, conf=own, pause=False)["Id"]
+        saved = replace(source, snapshot_id=snapshot_id, changes=changes, layer=None)
+        return self._snapshot(saved, lambda: self._drop_snapshots(snapshot_id))
 
+    def _snapshot(self, source: _Source, discard: Callable[[], None]) -> Snapshot:
         def start(network: bool) -> Sandbox:
             with engine_errors("start a sandbox from a snapshot"):
-                return self._run(replace(source, snapshot_id=snapshot_id, changes=changes), network)
+                return self._run(source, network)
 
-        return DockerSnapshot(start, lambda: self._drop_snapshots(snapshot_id))
+        return DockerSnapshot(start, discard)
 
     def _remove(self, container: str) -> None:
         ownership.remove_container(self._api, container)

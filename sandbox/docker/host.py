@@ -22,6 +22,7 @@ class Host:
     is_podman: bool
     has_gpus: bool
     has_heredocs: bool
+    storage_driver: str = ""
 
     @classmethod
     def of(cls, api: docker.APIClient) -> "Host":
@@ -35,7 +36,18 @@ class Host:
             is_podman=is_podman,
             has_gpus="nvidia" in (info.get("Runtimes") or {}),
             has_heredocs=not is_podman and version_gte(api.api_version, "1.42"),
+            storage_driver=info.get("Driver") or "",
         )
+
+    @property
+    def shares_image_files(self) -> bool:
+        """Whether a file that a container has not changed is the image's own, down to its ctime."""
+        return "overlay" in self.storage_driver
+
+    @property
+    def commits_slowly(self) -> bool:
+        """There the engine walks the whole image twice to find what a commit must hold."""
+        return self.storage_driver == "fuse-overlayfs"
 
     def check(self, blueprint: Blueprint) -> None:
         if not self.is_linux:

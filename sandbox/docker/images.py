@@ -20,6 +20,7 @@ from sandbox.docker.build_context import BuildContext
 from sandbox.docker.client import engine_errors, host_lock, state_dir
 from sandbox.docker.dockerfile import without_heredocs
 from sandbox.docker.host import Host
+from sandbox.docker.listing import listing_file
 from sandbox.lifetime import Lifetime
 
 REPOSITORY = "rehear-task"
@@ -149,6 +150,7 @@ class Images:
         except APIError:
             return False
         _use_marker(image["Id"]).unlink(missing_ok=True)
+        listing_file(image["Id"]).unlink(missing_ok=True)
         return True
 
     def _is_ours(self, name: str) -> bool:

@@ -19,8 +19,11 @@ from sandbox.docker.changes import combine
 from sandbox.docker.client import engine_errors
 from sandbox.docker.exec import run_command
 from sandbox.docker.host import KEEP_ALIVE
+from sandbox.docker.layers import apply_layer, take_layer
+from sandbox.docker.listing import Difference, Listings
 from sandbox.docker.stream import Target
 from sandbox.docker.terminal import DockerTerminal
+from sandbox.layer import Layer
 from sandbox.lifetime import Lifetime
 from sandbox.shell import INTERACTIVE_SHELL
 
@@ -56,7 +59,7 @@ class Origin:
     image_id: str
     workdir: str | None
     remove: Callable[[], None]
-    commit: Callable[[Sequence[Change]], Snapshot] | None = None
+    save: "Callable[[DockerSandbox], Snapshot] | None" = None
     earlier_changes: Sequence[Change] = ()
 
 
@@ -65,6 +68,8 @@ class DockerSandbox:
         self._api, self._services, self._origin = api, services, origin
         self._network_lock = threading.Lock()
         self.life = Lifetime("sandbox")
+        self.listings: Listings | None = None  # the engine's, where they can be relied on
+        self._still: Difference | None = None  # found while nothing ran, and true until something is done
 
     @property
     def image_id(self) -> str:
@@ -121,9 +126,21 @@ class DockerSandbox:
             return archive.unpack(chunks, path, max_bytes)
 
     def changes(self) -> list[Change]:
-        with self._doing("list the sandbox's changes"):
+        with self._doing("list the sandbox's changes", reads_only=True):
+            if listed := self._difference():
+                return listed.changes()
             found = self._api.diff(self._container(MAIN)) or ()
         return combine(self._origin.earlier_changes, (Change(it["Path"], _CHANGE_KINDS[it["Kind"]]) for it in found))
+
+    def layer(self) -> Layer | None:
+        with self._doing("copy the sandbox's changes", reads_only=True):
+            found = self._difference() if self._origin.save and self._is_idle() else None
+            self._still = found
+            return take_layer(self._target(MAIN, "0", "/"), found, self.life) if found else None
+
+    def apply(self, layer: Layer) -> None:
+        with self._doing("write files into the sandbox"):
+            apply_layer(self._target(MAIN, "0", "/"), layer, self.life)
 
     def set_network(self, enabled: bool) -> None:
         with self._doing("change the sandbox's network"), self._network_lock:
@@ -135,15 +152,20 @@ class DockerSandbox:
             self._api.stop(self._container(service), timeout=0)
 
     def snapshot(self) -> Snapshot | None:
-        with self._doing("take a snapshot"):
-            if self._origin.commit is None or not self._is_idle():
+        with self._doing("take a snapshot", reads_only=True):
+            if self._origin.save is None or not self._is_idle():
                 return None
-            return self._origin.commit(self.changes())
+            return self._origin.save(self)
 
     def close(self) -> None:
         if self.life.end():
             with engine_errors("remove the sandbox"):
                 self._origin.remove()
+
+    def _difference(self) -> Difference | None:
+        if self.listings is None:
+            return None
+        return self._still or self.listings.compare(self._container(MAIN), self.image_id, self.life)
 
     def _is_idle(self) -> bool:
         for pause in (0, 0.05, 0.2):  # the shell around the last command may still be on its way out
@@ -162,8 +184,10 @@ class DockerSandbox:
         return Target(self._api, self._container(service), user, cwd or default_cwd)
 
     @contextmanager
-    def _doing(self, what: str) -> Iterator[None]:
+    def _doing(self, what: str, *, reads_only: bool = False) -> Iterator[None]:
         self.life.check()
+        if not reads_only:
+            self._still = None
         with engine_errors(what):
             yield
 

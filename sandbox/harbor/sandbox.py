@@ -19,6 +19,7 @@ from sandbox import archive
 from sandbox.base import MAIN, Blueprint, Entry, ExecResult, Refused, SandboxError, Terminal
 from sandbox.harbor import scripts as harbor_scripts
 from sandbox.harbor.scripts import ANSWER
+from sandbox.layer import Layer
 from sandbox.lifetime import Lifetime
 from sandbox.shell import INTERACTIVE_SHELL, Invocation
 
@@ -118,6 +119,12 @@ class HarborSandbox:
 
     def changes(self) -> None:
         return None
+
+    def layer(self) -> None:
+        return None
+
+    def apply(self, layer: Layer) -> None:
+        raise Refused("Harbor's environments cannot take on the files of another sandbox.")
 
     def set_network(self, enabled: bool) -> None:
         self.life.check()

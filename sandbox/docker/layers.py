@@ -1,0 +1,41 @@
+"""Takes the changed files out of a container, and lays them on another."""
+
+import tarfile
+
+from sandbox.base import SandboxError
+from sandbox.docker.listing import Difference, output_of
+from sandbox.docker.stream import Target
+from sandbox.layer import Layer
+from sandbox.lifetime import Lifetime
+
+MAX_LAYER_BYTES = 32 * 2**20  # past this, starting from a committed image is quicker
+_MAX_NAMES_BYTES = 500_000  # they are arguments of one command
+_PROGRAMS = {"/bin/tar", "/usr/bin/tar", "/bin/rm", "/usr/bin/rm"}
+_PACK = ["/bin/tar", "-c", "-f-", "--no-recursion", "--no-unquote", "--numeric-owner", "--format=posix", "--xattrs"]
+
+
+def take_layer(root: Target, found: Difference, life: Lifetime) -> Layer | None:
+    """None where the changes are too many, or the image's `tar` cannot be relied on to pack them."""
+    written = {path: status for path, status in {**found.added, **found.modified}.items() if status.kind != "s"}
+    deleted = [*found.deleted, *found.replaced]
+    too_large = sum(status.size for status in written.values()) > MAX_LAYER_BYTES
+    too_many = sum(len(path) + 10 for path in [*written, *deleted]) > _MAX_NAMES_BYTES
+    if too_large or too_many or not _PROGRAMS.isdisjoint([*written, *deleted]):
+        return None
+    if not all(path.isprintable() for path in [*written, *deleted]):  # the engine's API carries only valid text
+        return None
+    if not written:
+        return Layer(tuple(deleted))
+    packed = output_of(root, [*_PACK, *(f".{path}" for path in sorted(written))], 2 * MAX_LAYER_BYTES, life)
+    try:
+        layer = Layer.read(packed or b"", deleted)
+    except tarfile.TarError:
+        return None
+    return layer if {member.name for member, _ in layer.written} == written.keys() else None
+
+
+def apply_layer(root: Target, layer: Layer, life: Lifetime) -> None:
+    if layer.deleted and output_of(root, ["/bin/rm", "-rf", "--", *layer.deleted], 2**20, life) is None:
+        raise SandboxError(f"Could not remove {layer.deleted[0]} from a copy of the sandbox.")
+    if layer.written:
+        root.api.put_archive(root.container, "/", layer.archive())
