@@ -10,6 +10,9 @@ KEY_VARIABLES = {
     "openai": ("OPENAI_API_KEY",),
     "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
 }
+WITHOUT_A_KEY = (
+    "With no key, you or your coding agent can judge with `rehear seat` or `rehear mcp`; -m rules needs no model."
+)
 _SECRET_VARIABLE = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD)$")
 _SHORTEST_SECRET = 8  # local servers take placeholders such as "none", which are ordinary words
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s@]+(?=@)")
@@ -24,7 +27,7 @@ def key_variable(vendor: str) -> str | None:
 def require_key(vendor: str) -> str:
     variable = key_variable(vendor)
     if variable is None:
-        raise HarnessError(f"No key for {vendor}/ models. Set {KEY_VARIABLES[vendor][0]}, or use -m rules.")
+        raise HarnessError(f"No key for {vendor}/ models. Set {KEY_VARIABLES[vendor][0]}. {WITHOUT_A_KEY}")
     key = os.environ[variable].strip()
     if not (key.isascii() and key.isprintable()):
         raise HarnessError(f"{variable} holds a line break or a character that no key has. Set it to the key alone.")

@@ -12,21 +12,29 @@ from typing import Any
 
 from harness_runners.base import HarnessError, Limits
 from harness_runners.budget import Budget, Price, Usage
+from harness_runners.options import NO_OPTIONS, ModelOptions
 
 NO_PRICES: Mapping[str, Price] = MappingProxyType({})
+_USUAL_TIERS = (None, "auto", "default", "standard", "standard_only")
+# What may stand before a model's own name: litellm's choice of API, a region of AWS, or the start of an ARN.
+_ROUTE = re.compile(r"^(?:(?:converse|invoke|responses|o_series|gpt5_series|[a-z]{2}(?:-[a-z]+)+-\d|arn:[^/]+)/)+")
 _LONG_PROMPT = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")
 
 
-def price_of(model: str, overrides: Mapping[str, Price] = NO_PRICES) -> Price | None:
+def price_of(
+    model: str, overrides: Mapping[str, Price] = NO_PRICES, options: ModelOptions = NO_OPTIONS
+) -> Price | None:
     """The user's price for `provider/model` or for the name without its provider, else the one that litellm lists."""
     for name in (model, model.partition("/")[2]):
         if name in overrides:
             return overrides[name]
-    entry = listing(model)
-    if "input_cost_per_token" not in entry or "output_cost_per_token" not in entry:
+    entry = listing(model, options)
+    tier = "" if options.service_tier in _USUAL_TIERS else f"_{options.service_tier}"
+    if f"input_cost_per_token{tier}" not in entry or f"output_cost_per_token{tier}" not in entry:
         return None
-    tiers = sorted((int(match[2]) * 1000, match[1]) for key in entry if (match := _LONG_PROMPT.fullmatch(key)))
-    return replace(_price(entry), long_prompts=tuple((above, _price(entry, suffix)) for above, suffix in tiers))
+    sizes = sorted((int(match[2]) * 1000, match[1]) for key in entry if (match := _LONG_PROMPT.fullmatch(key)))
+    long_prompts = tuple((above, _price(entry, size, tier)) for above, size in sizes)
+    return replace(_price(entry, "", tier), long_prompts=long_prompts)
 
 
 def cost_of(usage: Usage, price: Price | None, *, one_call: bool = True) -> float | None:
@@ -58,13 +66,19 @@ def require_price(model: str, price: Price | None, limits: Limits, budget: Budge
         )
 
 
-def listing(model: str) -> Mapping[str, Any]:
+def listing(model: str, options: ModelOptions = NO_OPTIONS) -> Mapping[str, Any]:
     """litellm's facts about a model; empty if it has none. One host's price never stands in for another's."""
     models = _bundled_map()
-    provider, _, bare = model.partition("/")
-    entry = models.get(model) or models.get(bare, {})
-    entry = models.get(entry.get("alias_of", ""), entry)
-    return entry if model in models or entry.get("litellm_provider") == provider else {}
+    provider, _, name = model.partition("/")
+    if options.base_model:
+        name = options.base_model.removeprefix(f"{provider}/")
+    for bare in (name, _ROUTE.sub("", name)):
+        is_listed_in_full = f"{provider}/{bare}" in models
+        entry = models.get(f"{provider}/{bare}") or models.get(bare, {})
+        entry = models.get(entry.get("alias_of", ""), entry)
+        if is_listed_in_full or entry.get("litellm_provider", "").removesuffix("_converse") == provider:
+            return entry
+    return models.get(model, {})
 
 
 @functools.cache
@@ -75,9 +89,9 @@ def _bundled_map() -> dict[str, dict[str, Any]]:
     return models
 
 
-def _price(entry: Mapping[str, Any], suffix: str = "") -> Price:
+def _price(entry: Mapping[str, Any], size: str, tier: str) -> Price:
     def rate(key: str) -> float | None:
-        per_token = entry.get(key + suffix, entry.get(key))
+        per_token = entry.get(key + size + tier, entry.get(key + tier))
         return None if per_token is None else round(float(per_token) * 1e6, 9)
 
     return Price(

@@ -6,15 +6,16 @@ from collections.abc import Callable, Mapping
 from harness_runners.base import Harness, HarnessError
 from harness_runners.budget import Price
 from harness_runners.keys import key_variable
+from harness_runners.options import NO_OPTIONS, ModelOptions
 from harness_runners.prices import NO_PRICES
 
 _load = pkgutil.resolve_name
 
-HARNESSES: Mapping[str, Callable[[str, Mapping[str, Price]], Harness]] = {
-    "builtin": lambda model, prices: _load("harness_runners.loop.loop:Builtin")(model, prices),
-    "claude-code": lambda model, prices: _load("harness_runners.agents.claude_code:ClaudeCode")(model, prices),
-    "codex": lambda model, prices: _load("harness_runners.agents.codex:Codex")(model, prices),
-    "seat": lambda model, _: _load("harness_runners.seat.harness:Seat")(model),
+HARNESSES: Mapping[str, Callable[[str, Mapping[str, Price], ModelOptions], Harness]] = {
+    "builtin": lambda model, prices, options: _load("harness_runners.loop.loop:Builtin")(model, prices, options),
+    "claude-code": lambda model, prices, _: _load("harness_runners.agents.claude_code:ClaudeCode")(model, prices),
+    "codex": lambda model, prices, _: _load("harness_runners.agents.codex:Codex")(model, prices),
+    "seat": lambda model, *_: _load("harness_runners.seat.harness:Seat")(model),
 }
 
 # Each has a price in litellm's map, so that cost limits work with no set-up.
@@ -25,11 +26,13 @@ DEFAULT_MODELS = {
 }
 
 
-def make_harness(name: str, model: str, prices: Mapping[str, Price] = NO_PRICES) -> Harness:
+def make_harness(
+    name: str, model: str, prices: Mapping[str, Price] = NO_PRICES, options: ModelOptions = NO_OPTIONS
+) -> Harness:
     """Raises HarnessError for an unknown name, a missing key or a missing program."""
     if name not in HARNESSES:
         raise HarnessError(f"There is no harness named {name!r}. Choose one of: {', '.join(HARNESSES)}.")
-    return HARNESSES[name](model, prices)
+    return HARNESSES[name](model, prices, options)
 
 
 def default_model() -> str | None:

@@ -1,5 +1,6 @@
 """The one retry policy. No wait outlasts the case's deadline or a stopped run."""
 
+import logging
 import random
 import threading
 import time
@@ -17,6 +18,8 @@ T = TypeVar("T")
 ATTEMPTS: Mapping[Kind, int] = {"unreachable": 4, "server": 8, "rate_limit": 14}
 _BACKOFF = tenacity.wait_exponential_jitter(0.5, max=60, jitter=0.25)
 _POLL_SEC = 0.2
+_QUIET_SEC = 5  # many cases meet one fault together
+_log = logging.getLogger(__name__)  # with no handler set, Python prints a warning on stderr
 
 
 class GaveUpWaiting(Exception):
@@ -26,8 +29,10 @@ class GaveUpWaiting(Exception):
 class Retrier:
     """Shared by all threads of a run, so that a rate limit met by one holds back the rest."""
 
-    def __init__(self) -> None:
+    def __init__(self, model: str) -> None:
+        self._model = model
         self._held_until = 0.0
+        self._told_until = 0.0
         self._lock = threading.Lock()
 
     def call(self, request: Callable[[], T], deadline: float, budget: Budget) -> T:
@@ -48,6 +53,7 @@ class Retrier:
             wait=self._delay,
             stop=stop,
             sleep=lambda seconds: _sleep(seconds, budget),
+            before_sleep=self._announce,
             reraise=True,
         )
         return policy(attempt)
@@ -59,6 +65,16 @@ class Retrier:
             with self._lock:
                 self._held_until = max(self._held_until, time.monotonic() + delay)
         return delay
+
+    def _announce(self, state: tenacity.RetryCallState) -> None:
+        """Tell of a wait, unless one that ends at about the same time has been told of."""
+        fault, seconds = _fault(state), state.upcoming_sleep
+        with self._lock:
+            if time.monotonic() + seconds < self._told_until:
+                return
+            self._told_until = time.monotonic() + seconds + _QUIET_SEC
+        attempt = f"attempt {state.attempt_number + 1} of {ATTEMPTS[fault.kind]}"
+        _log.warning("Waiting %.1f s to retry %s (%s): %.200s", seconds, self._model, attempt, fault)
 
     def _wait_for_others(self, deadline: float, budget: Budget) -> None:
         while (hold := self._held_until - time.monotonic()) > 0:

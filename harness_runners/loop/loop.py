@@ -4,46 +4,46 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from harness_runners.atif import Exchange, Recorder
-from harness_runners.base import Assignment, HarnessError, Limits, ToolResult, Transcript
+from harness_runners.base import Assignment, Ending, HarnessError, Limits, ToolResult, Transcript
 from harness_runners.budget import Budget, Price
-from harness_runners.keys import KEY_VARIABLES, key_variable
+from harness_runners.declared_types import as_declared
+from harness_runners.loop.context_window import ContextWindow
 from harness_runners.loop.limits import LimitsLeft
 from harness_runners.loop.overflow_summary import Digest
+from harness_runners.loop.run_faults import RunFaults
+from harness_runners.options import NO_OPTIONS, ModelOptions
 from harness_runners.prices import NO_PRICES, price_of, priced, require_price
 from harness_runners.providers import make_provider
 from harness_runners.providers.base import Conversation, ModelCall, Reply, Stop
-from harness_runners.providers.faults import Kind, ProviderFault
+from harness_runners.providers.faults import ProviderFault
 from harness_runners.retry import GaveUpWaiting, Retrier
 
 _MAX_NUDGES = 3
-_DIGEST_CHARS, _LEAST_DIGEST_CHARS = 16_000, 1_000
+_LEAST_DIGEST_CHARS, _DIGEST_CHARS, _MOST_DIGEST_CHARS = 1_000, 16_000, 100_000
 _NUDGES: Mapping[Stop, str] = {
     "finished": "Only tool calls count here. Go on with a tool, or call `{final}` if you are ready.",
     "cut_short": "Your reply was cut off before it called a tool. Be briefer, and call a tool or `{final}`.",
     "malformed": "Your tool call could not be read. Make it again, with one valid JSON object as its arguments.",
 }
 _WARNING = "{low}. Call `{final}` now with what you have established, so that a fault in it can still be mended."
-_ENDS_THE_RUN: Mapping[Kind, str] = {
-    "wrong_key": "The provider of {model} refused the key. Check {key}. It said: {fault}",
-    "unknown_model": "The provider does not offer {model}. Check the name and the base URL. It said: {fault}",
-    "no_credit": "The account behind {model} is out of credit. Add some, then run again to resume. It said: {fault}",
-    "no_tools": "{model} cannot call tools. Choose another model, or turn tool calls on in its server: {fault}",
-    "no_api": "{fault}",
-}
 
 
 class Builtin:
     name = "builtin"
 
-    def __init__(self, model: str, prices: Mapping[str, Price] = NO_PRICES) -> None:
+    def __init__(self, model: str, prices: Mapping[str, Price] = NO_PRICES, options: ModelOptions = NO_OPTIONS) -> None:
         self.model = model
-        self.provider = make_provider(model)
-        self.price = price_of(model, prices)
-        self.retrier = Retrier()
+        self.provider = make_provider(model, options)
+        self.price = price_of(model, prices, options)
+        self.retrier = Retrier(model)
+        self.faults = RunFaults(model)
 
     def run(self, assignment: Assignment, limits: Limits, budget: Budget) -> Transcript:
         require_price(self.model, self.price, limits, budget)
-        return _Loop(self, assignment, limits, budget).run()
+        transcript = _Loop(self, assignment, limits, budget).run()
+        if transcript.ending == "done":
+            self.faults.note_case(None)
+        return transcript
 
 
 class _Loop:
@@ -71,6 +71,8 @@ class _Loop:
         system, tools = self._assignment.system, self._assignment.tools
         self._conversation: Conversation = self._harness.provider.open(_sendable(system), _sendable(brief), tools)
         self._has_replied = False
+        self._window = ContextWindow(self._harness.provider.context_tokens)
+        self._window.add(system, brief, str(tools))
 
     def _halt(self) -> Transcript | None:
         if self._budget.stopped.is_set():
@@ -80,6 +82,9 @@ class _Loop:
         return None
 
     def _turn(self) -> Transcript | None:
+        if self._window.is_full:
+            sizes = f"about {self._window.used:,} tokens leave no room for a reply in {self._window.tokens:,}"
+            return self._meet(ProviderFault("overflow", f"{sizes}; raise context_tokens in rehear.toml"))
         try:
             reply = self._harness.retrier.call(self._ask, self._allowance.deadline, self._budget)
         except GaveUpWaiting:
@@ -87,6 +92,7 @@ class _Loop:
         except ProviderFault as fault:
             return self._meet(fault)
         self._allowance.spend_turn(reply.usage.cost_usd)
+        self._window.count(reply.usage)
         if reply.stop not in ("refused", "overflow"):
             return self._act(reply)
         self._recorder.agent(reply.text, reasoning=reply.reasoning, usage=reply.usage)
@@ -115,7 +121,8 @@ class _Loop:
             return self._recorder.finish("gave_up", f"the model replied {self._nudges} times with no tool call")
         if halted := self._halt():
             return halted
-        self._digest.add(reply.text or reply.reasoning, exchanges)
+        self._digest.add(f"{reply.reasoning}\n{reply.text}".strip(), exchanges)
+        self._window.add(*(exchange.result.text for exchange in exchanges))
         nudge = "" if reply.calls else _NUDGES[reply.stop].format(final=self._assignment.final_tool)
         if note := f"{nudge} {self._warning()}".strip():
             self._recorder.user(note)
@@ -129,7 +136,8 @@ class _Loop:
             return ToolResult("Not run: the work had ended.", is_error=True)
         if call.fault:
             return ToolResult(f"Not run: the arguments must be one valid JSON object ({call.fault}).", is_error=True)
-        result = self._assignment.call(call.name, call.arguments)
+        schema = next((tool.parameters for tool in self._assignment.tools if tool.name == call.name), {})
+        result = self._assignment.call(call.name, as_declared(call.arguments, schema))
         text = _sendable(result.text) if result.text.strip() else "(no output)"  # vendors refuse empty text
         if result.images and not self._shows_images:
             return replace(result, text=f"{text}\n(The image is left out: your server refuses images.)", images=())
@@ -141,24 +149,27 @@ class _Loop:
 
     def _meet(self, fault: ProviderFault) -> Transcript | None:
         model = self._harness.model
-        if fault.kind in _ENDS_THE_RUN:
-            vendor = model.partition("/")[0]
-            key = key_variable(vendor) if vendor in KEY_VARIABLES else "its key variable"
-            raise HarnessError(_ENDS_THE_RUN[fault.kind].format(model=model, key=key, fault=fault))
+        self._harness.faults.stop_if_final(fault)
         if fault.kind == "refused":
-            return self._recorder.finish("refused", f"{model} refused: {fault}")
+            return self._fail(fault, "refused", f"{model} refused")
         if fault.kind == "overflow":
-            if not self._has_replied:
+            if self._has_replied:  # about a quarter of what did not fit
+                self._digest_chars = min(max(self._window.used, _DIGEST_CHARS), _MOST_DIGEST_CHARS)
+            else:
                 self._digest_chars //= 4
             if not self._digest or self._digest_chars < _LEAST_DIGEST_CHARS:
-                return self._recorder.finish("limit", f"the brief does not fit the context of {model}: {fault}")
+                return self._fail(fault, "limit", f"the brief does not fit the context of {model}")
         elif fault.kind == "images" and self._shows_images and self._has_replied:
             self._shows_images = False
         else:
             failure = "could not be reached" if fault.kind == "unreachable" else "failed"
-            return self._recorder.finish("provider_error", f"the provider of {model} {failure}: {fault}")
+            return self._fail(fault, "provider_error", f"the provider of {model} {failure}")
         self._start_afresh()
         return None
+
+    def _fail(self, fault: ProviderFault, ending: Ending, what: str) -> Transcript:
+        self._harness.faults.note_case(fault)
+        return self._recorder.finish(ending, f"{what}: {fault}")
 
     def _start_afresh(self) -> None:
         """Editing the history would break its signatures, so leave it for a new one."""

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from harness_runners.base import HarnessError
 from harness_runners.keys import require_key
+from harness_runners.options import ModelOptions
 from harness_runners.providers.base import Provider
 
 _OWN_SDK = {
@@ -14,14 +15,14 @@ _OWN_SDK = {
 }
 
 
-def make_provider(model: str) -> Provider:
+def make_provider(model: str, options: ModelOptions) -> Provider:
     vendor, _, name = model.partition("/")
     if not model.strip() or model.endswith("/") or model in _OWN_SDK:
         raise HarnessError(f"{model!r} names no model. Write it as provider/model.")
     if vendor in _OWN_SDK:
         key = require_key(vendor)  # before the slow import
-        return _load(_OWN_SDK[vendor])(name, key)
-    return _load("litellm_chat:LiteLLMChat")(model)
+        return _load(_OWN_SDK[vendor])(name, key, options)
+    return _load("litellm_chat:LiteLLMChat")(model, options)
 
 
 def _load(name: str) -> Callable[..., Provider]:

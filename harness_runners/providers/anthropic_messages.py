@@ -11,13 +11,14 @@ import httpx2
 from harness_runners.base import Tool, ToolResult
 from harness_runners.budget import Usage
 from harness_runners.keys import key_variable
+from harness_runners.options import ModelOptions
 from harness_runners.prices import listing
 from harness_runners.providers import base
 from harness_runners.providers.base import ModelCall, Reply, Results, Stop
 from harness_runners.providers.faults import ProviderFault, connection_fault, http_fault
 
 Block = dict[str, Any]
-_MAX_OUTPUT_TOKENS = 32_000
+_LEAST_THINKING_TOKENS = 1024
 _CACHE = {"type": "ephemeral"}
 _STOPS: Mapping[str, Stop] = {
     "refusal": "refused",
@@ -30,21 +31,28 @@ _STREAMED_STATUSES = {"invalid_request_error": 400, "rate_limit_error": 429, "ov
 
 
 class AnthropicMessages:
-    def __init__(self, model: str, key: str) -> None:
+    def __init__(self, model: str, key: str, options: ModelOptions) -> None:
+        self.context_tokens = options.context_tokens
         bearer = key_variable("anthropic") == "ANTHROPIC_AUTH_TOKEN"
         self._messages = anthropic.Anthropic(
             api_key=None if bearer else key,
             auth_token=key if bearer else None,
             max_retries=0,
+            default_headers=options.filled_headers(),
             timeout=anthropic.Timeout(base.REQUEST_TIMEOUT_SEC, connect=base.CONNECT_TIMEOUT_SEC),
         ).messages
-        facts = listing(f"anthropic/{model}")
-        max_tokens = min(facts.get("max_output_tokens", _MAX_OUTPUT_TOKENS), _MAX_OUTPUT_TOKENS)
+        facts = listing(f"anthropic/{model}", options)
+        usual = base.USUAL_OUTPUT_TOKENS
+        max_tokens = options.max_output_tokens or min(facts.get("max_output_tokens", usual), usual)
         self._settings: Block = {"model": model, "max_tokens": max_tokens, "cache_control": _CACHE}
         if facts.get("supports_adaptive_thinking") or (not facts and model.startswith("claude-")):
             self._settings["thinking"] = {"type": "adaptive", "display": "summarized"}
-        elif facts.get("supports_reasoning"):
+        elif facts.get("supports_reasoning") and max_tokens // 2 >= _LEAST_THINKING_TOKENS:
             self._settings["thinking"] = {"type": "enabled", "budget_tokens": max_tokens // 2}
+        if options.reasoning_effort:
+            self._settings["output_config"] = {"effort": options.reasoning_effort}
+        if options.service_tier:
+            self._settings["service_tier"] = options.service_tier
 
     def open(self, system: str, brief: str, tools: Sequence[Tool]) -> "_Conversation":
         offered = [
@@ -76,6 +84,7 @@ class _Message:
     arguments: dict[int, str] = field(default_factory=lambda: defaultdict(str))
     usage: dict[str, int] = field(default_factory=dict)
     stop_reason: str = ""
+    stop_details: Block = field(default_factory=dict)
 
     @classmethod
     def read(cls, events: Iterable[Block]) -> "_Message":
@@ -99,6 +108,7 @@ class _Message:
                     self.blocks[index][name] = self.blocks[index].get(name, "") + delta[name]
             case {"type": "message_delta", "delta": {"stop_reason": str(reason)}}:
                 self.stop_reason = reason
+                self.stop_details = event["delta"].get("stop_details") or {}
 
 
 class _Conversation:
@@ -120,6 +130,9 @@ class _Conversation:
         text, thinking = _text(content, "text"), _text(content, "thinking")
         if calls or text:  # a message that is empty, or only thinking, would be refused
             self._messages.append({"role": "assistant", "content": content})
+        if message.stop_reason == "refusal":
+            reasons = (message.stop_details.get("category"), message.stop_details.get("explanation"))
+            text = ": ".join(filter(None, reasons)) or text
         return Reply(_STOPS.get(message.stop_reason, "finished"), _usage(message.usage), text, thinking, calls)
 
     def add(self, results: Results, note: str) -> None:

@@ -12,6 +12,7 @@ from harness_runners.budget import Usage
 
 REQUEST_TIMEOUT_SEC = 900
 CONNECT_TIMEOUT_SEC = 10
+USUAL_OUTPUT_TOKENS = 32_000  # for hosts that need a number
 UNREPORTED = Usage(cost_usd=None)
 _REFUSED_AT_TOP_LEVEL = {"$schema", "allOf", "anyOf", "oneOf", "not", "enum"}
 
@@ -59,13 +60,28 @@ class Conversation(Protocol):
 class Provider(Protocol):
     """Holds the client that all threads share."""
 
+    context_tokens: int | None  # the window that the loop must keep within, if it is not left to the server
+
     def open(self, system: str, brief: str, tools: Sequence[Tool]) -> Conversation: ...
 
 
 def offered_schema(tool: Tool) -> dict[str, Any]:
     """The schema without what vendors refuse. The tool itself still checks arguments against all of it."""
     kept = {key: value for key, value in tool.parameters.items() if key not in _REFUSED_AT_TOP_LEVEL}
-    return {"type": "object", "properties": {}, **kept}
+    return {"type": "object", "properties": {}, **_lengths_in_words(kept)}
+
+
+def _lengths_in_words(schema: Any) -> Any:
+    """Servers that compile a schema to a grammar, such as llama.cpp, fail on a large `maxLength`."""
+    if isinstance(schema, list):
+        return [_lengths_in_words(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    offered = {key: _lengths_in_words(value) for key, value in schema.items()}
+    if isinstance(offered.get("maxLength"), int):
+        limit = f"At most {offered.pop('maxLength'):,} characters."
+        offered["description"] = f"{offered.get('description', '')} {limit}".strip()
+    return offered
 
 
 def base64_of(image: Image) -> str:

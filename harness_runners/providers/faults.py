@@ -19,21 +19,36 @@ Kind = Literal[
     "wrong_key",
     "unknown_model",
     "no_credit",
+    "spend_limit",
+    "no_quota",
+    "no_workspace",
+    "no_access",
     "no_tools",
     "no_api",
+    "bad_option",
 ]
 
 # Statuses alone do not tell these apart: Gemini answers a wrong key with 400, and OpenAI an empty account with 429.
 _WORDING: tuple[tuple[Kind, str], ...] = (
     ("wrong_key", r"API_KEY_INVALID|API key (not valid|expired)|Incorrect API key"),
-    ("no_credit", r"insufficient_quota|credit balance is too low|reached your specified .{0,20}usage limits"),
+    ("no_credit", r"insufficient[_ ](quota|balance|credits|funds)|credit balance is too low|credits are depleted"),
+    ("no_credit", r"billing_not_active|credit_balance_exhausted"),
+    ("spend_limit", r"spend(ing)?[ _](limit|cap)|billing[ _]hard[ _]limit"),
+    (
+        "spend_limit",
+        r"reached your (specified )?.{0,20}usage limits",
+    ),
+    ("no_quota", r"limit: 0\b|have a free quota tier|quotaId\W+\w*PerDay"),
+    ("no_workspace", r"anthropic-workspace-id"),
+    ("no_access", r"must be verified|location is not supported|unsupported_country|have access to (the )?model"),
+    ("no_access", r"on-demand throughput isn.t supported|use case details have not been submitted"),
     ("overflow", r"context[ _](length|window|size|limit)|prompt is too long|input token count.* exceeds"),
     ("overflow", r"request[ _]too[ _]large|payload size exceeds"),
     ("refused", r"content[ _]?(policy|filter)|invalid_prompt|(bio|cyber|misalignment)_policy|input was flagged"),
     ("images", r"(invalid|unsupported|process|support)[ _](\w+[ _]){0,2}image|image(\.source|_too_|_url| input)"),
     ("images", r"image.{0,40}(not supported|exceed)|not a multimodal model|too many images"),
     ("no_tools", r"not support tools|enable-auto-tool-choice|support tool use"),
-    ("unknown_model", r"model_not_found|not a valid model|model identifier is invalid"),
+    ("unknown_model", r"model_not_found|not a valid model|model identifier is invalid|DeploymentNotFound"),
 )
 _STATUSES: Mapping[int, Kind] = {
     401: "wrong_key",
@@ -52,7 +67,8 @@ _NO_CONNECTION = {"ConnectError", "ConnectTimeout", "UnsupportedProtocol", "Conn
 
 class ProviderFault(Exception):
     def __init__(self, kind: Kind, message: str, retry_after: float | None = None) -> None:
-        super().__init__(" ".join(without_keys(message).split())[:_HEAD_CHARS])
+        line = " ".join(without_keys(message).split())[:_HEAD_CHARS]
+        super().__init__("".join(filter(str.isprintable, line)))
         self.kind = kind
         self.retry_after = retry_after
 
@@ -60,8 +76,10 @@ class ProviderFault(Exception):
 def http_fault(status: int, message: str, headers: Mapping[str, str] | None = None) -> ProviderFault:
     kind = _STATUSES.get(status, "server" if status >= 500 else "rejected")
     if status < 500 and status != 401:
-        head = message[:_HEAD_CHARS]
+        head = message if status == 429 else message[:_HEAD_CHARS]  # Gemini names the spent quota last
         kind = next((named for named, wording in _WORDING if re.search(wording, head, re.IGNORECASE)), kind)
+    elif "requires --jinja" in message[:_HEAD_CHARS]:  # llama.cpp says so with a 500
+        kind = "no_tools"
     return ProviderFault(kind, f"HTTP {status}: {message}", _retry_after(headers or {}, message))
 
 

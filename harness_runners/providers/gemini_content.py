@@ -10,6 +10,7 @@ from google.genai import errors, types
 
 from harness_runners.base import Tool
 from harness_runners.budget import Usage
+from harness_runners.options import ModelOptions
 from harness_runners.prices import listing
 from harness_runners.providers import base
 from harness_runners.providers.base import ModelCall, Reply, Results, Stop
@@ -26,12 +27,17 @@ _UNNUMBERED = "unnumbered-"  # older models give their calls no id, and expect n
 
 
 class GeminiContent:
-    def __init__(self, model: str, key: str) -> None:
+    def __init__(self, model: str, key: str, options: ModelOptions) -> None:
+        self.context_tokens = options.context_tokens
         self._model = model
-        self._thinks = bool(listing(f"gemini/{model}").get("supports_reasoning"))
+        self._settings: Wire = {"max_output_tokens": options.max_output_tokens, "service_tier": options.service_tier}
+        if options.reasoning_effort or listing(f"gemini/{model}", options).get("supports_reasoning"):
+            self._settings["thinking_config"] = {"include_thoughts": True, "thinking_level": options.reasoning_effort}
         pool = httpx2.Client(limits=httpx2.Limits(max_connections=1000, max_keepalive_connections=100))
-        options = types.HttpOptions(timeout=base.REQUEST_TIMEOUT_SEC * 1000, httpx_client=pool)
-        self._client = genai.Client(api_key=key, vertexai=False, http_options=options)
+        http = types.HttpOptions(
+            timeout=base.REQUEST_TIMEOUT_SEC * 1000, httpx_client=pool, headers=options.filled_headers()
+        )
+        self._client = genai.Client(api_key=key, vertexai=False, http_options=http)
 
     def open(self, system: str, brief: str, tools: Sequence[Tool]) -> "_Conversation":
         # `parameters` takes only a subset of OpenAPI; `parameters_json_schema` takes JSON Schema.
@@ -45,7 +51,7 @@ class GeminiContent:
             system_instruction=system or None,
             tools=[types.Tool(function_declarations=functions)],
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-            thinking_config=types.ThinkingConfig(include_thoughts=True) if self._thinks else None,
+            **self._settings,
         )
         return _Conversation(self, config, brief)
 

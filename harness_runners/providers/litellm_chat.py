@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,6 +11,9 @@ import openai
 
 from harness_runners.base import HarnessError, Tool
 from harness_runners.budget import Usage
+from harness_runners.keys import WITHOUT_A_KEY
+from harness_runners.options import ModelOptions
+from harness_runners.prices import listing
 from harness_runners.providers import base
 from harness_runners.providers.base import ModelCall, Reply, Results, Stop
 from harness_runners.providers.faults import ProviderFault, connection_fault, http_fault, never_connected
@@ -24,11 +28,13 @@ _SELF_CONTAINED = {
 }
 _KEY_IS_OPTIONAL = {"hosted_vllm", "litellm_proxy", "llamafile", "lm_studio", "ollama", "ollama_chat", "openai_like"}
 _REPLAYED = ("role", "content", "tool_calls", "reasoning_content", "thinking_blocks", "reasoning_items")
+_OLLAMA_CONTEXT_TOKENS = 32_768  # its own default holds less than the opening prompt
+_UNLISTED_BEDROCK_OUTPUT_TOKENS = 8192
 _STOPS: Mapping[str, Stop] = {"content_filter": "refused", "length": "cut_short"}
 
 
 class LiteLLMChat:
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, options: ModelOptions) -> None:
         # litellm would send the evidence to OpenAI's address instead.
         if model.startswith("hosted_vllm/") and not os.environ.get("HOSTED_VLLM_API_BASE"):
             raise HarnessError(f"{model} needs its server's address, ending in /v1, in HOSTED_VLLM_API_BASE.")
@@ -37,10 +43,38 @@ class LiteLLMChat:
         warnings.filterwarnings("ignore", r"Items? .* the `ReadOnly` qualifier")  # pydantic, on litellm's own types
         self._litellm: Any = pkgutil.resolve_name("litellm")
         self._litellm.suppress_debug_info = True  # it prints to stdout
-        self._model = model
-        self._check_set_up()
+        # Only Ollama's chat route has real tool calls.
+        self._model = re.sub(r"^ollama/", "ollama_chat/", model)
+        self._host = self._check_set_up()
+        self._is_claude = "claude" in (options.base_model or model)
+        self.context_tokens = options.context_tokens
+        self._settings = self._settings_of(options)
 
-    def _check_set_up(self) -> None:
+    def _settings_of(self, options: ModelOptions) -> Message:
+        settings: Message = {
+            "reasoning_effort": options.reasoning_effort,
+            "max_tokens": options.max_output_tokens,
+            "service_tier": options.service_tier,
+            "extra_headers": options.filled_headers(),
+            "base_model": options.base_model,
+        }
+        if self._host == "ollama_chat":
+            self.context_tokens = settings["num_ctx"] = options.context_tokens or _OLLAMA_CONTEXT_TOKENS
+        if self._host == "bedrock" and not options.max_output_tokens:  # unasked, it stops at 4,096
+            unlisted = base.USUAL_OUTPUT_TOKENS if self._is_claude else _UNLISTED_BEDROCK_OUTPUT_TOKENS
+            most = listing(self._model, options).get("max_output_tokens", unlisted)
+            settings["max_tokens"] = min(most, base.USUAL_OUTPUT_TOKENS)
+        if self._host in ("azure", "hosted_vllm"):  # litellm cannot tell from a name of the user's own what it takes
+            settings["allowed_openai_params"] = [
+                name for name in ("reasoning_effort", "service_tier") if settings[name]
+            ]
+        if self._is_claude:  # other models are cached unasked, or not at all
+            points = [{"location": "message", "role": "system"}, {"location": "message", "index": -1}]
+            settings["cache_control_injection_points"] = points
+        return {name: value for name, value in settings.items() if value}
+
+    def _check_set_up(self) -> str:
+        """The host, as litellm names it."""
         try:
             host = self._litellm.get_llm_provider(self._model)[1]
         except openai.BadRequestError:
@@ -51,27 +85,39 @@ class LiteLLMChat:
         missing = self._litellm.validate_environment(self._model)["missing_keys"]
         # Hosts that want more than a key (Bedrock, Vertex, Azure) have several ways to sign in.
         if host not in _KEY_IS_OPTIONAL and missing == [f"{host.upper()}_API_KEY"] and host != "azure":
-            raise HarnessError(f"No key for {self._model}. Set {missing[0]}, or use -m rules.")
+            raise HarnessError(f"No key for {self._model}. Set {missing[0]}. {WITHOUT_A_KEY}")
+        return str(host)
 
     def open(self, system: str, brief: str, tools: Sequence[Tool]) -> "_Conversation":
-        functions = [
-            {"name": t.name, "description": t.description, "parameters": base.offered_schema(t)} for t in tools
-        ]
-        settings: Message = {"tools": [{"type": "function", "function": function} for function in functions]}
-        if "claude" in self._model:  # other models are cached unasked, or not at all
-            points = [{"location": "message", "role": "system"}, {"location": "message", "index": -1}]
-            settings["cache_control_injection_points"] = points
-        return _Conversation(self, settings, system, brief)
+        offered = []
+        for tool in tools:
+            function: Message = {"name": tool.name, "description": tool.description}
+            function["parameters"] = base.offered_schema(tool)
+            if self._host == "azure":  # left unsaid, it becomes strict mode, where every argument is required
+                function["strict"] = False
+            offered.append({"type": "function", "function": function})
+        return _Conversation(self, {**self._settings, "tools": offered}, system, brief)
 
     def create(self, request: Message) -> Message:
+        model = self._model
+        try:
+            return self._complete(model, request)
+        except ProviderFault as fault:
+            if self._host != "azure" or "/responses" not in str(fault) or "/responses/" in model:
+                raise
+        # New models take tools only through the Responses API, and a deployment's name does not tell litellm so.
+        self._model = model.replace("azure/", "azure/responses/", 1)
+        return self._complete(self._model, request)
+
+    def _complete(self, model: str, request: Message) -> Message:
         try:
             response = self._litellm.completion(
-                model=self._model, timeout=base.REQUEST_TIMEOUT_SEC, num_retries=0, max_retries=0, **request
+                model=model, timeout=base.REQUEST_TIMEOUT_SEC, num_retries=0, max_retries=0, **request
             )
         except self._litellm.ContextWindowExceededError as error:
             raise ProviderFault("overflow", str(error)) from None
         except self._litellm.UnsupportedParamsError as error:
-            raise ProviderFault("no_tools", str(error)) from None
+            raise ProviderFault("no_tools" if "'tools'" in str(error) else "bad_option", str(error)) from None
         except openai.OpenAIError as error:  # the root of litellm's errors too
             if never_connected(error):
                 raise connection_fault(error) from None

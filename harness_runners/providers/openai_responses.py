@@ -9,6 +9,7 @@ import openai
 
 from harness_runners.base import Tool, ToolResult
 from harness_runners.budget import Usage
+from harness_runners.options import ModelOptions
 from harness_runners.prices import listing
 from harness_runners.providers import base
 from harness_runners.providers.base import ModelCall, Reply, Results, Stop
@@ -19,17 +20,23 @@ _FAILURE_STATUSES = {"server_error": 500, "rate_limit_exceeded": 429}
 
 
 class OpenAIResponses:
-    def __init__(self, model: str, key: str) -> None:
+    def __init__(self, model: str, key: str, options: ModelOptions) -> None:
+        self.context_tokens = options.context_tokens
         self._model = model
         self._base_url = os.environ.get("OPENAI_BASE_URL")
         timeout = openai.Timeout(base.REQUEST_TIMEOUT_SEC, connect=base.CONNECT_TIMEOUT_SEC)
-        self._responses = openai.OpenAI(api_key=key, max_retries=0, timeout=timeout).responses.with_raw_response
-        facts = listing(f"openai/{model}")
+        client = openai.OpenAI(api_key=key, max_retries=0, timeout=timeout, default_headers=options.filled_headers())
+        self._responses = client.responses.with_raw_response
+        facts = listing(f"openai/{model}", options)
         self._settings: Item = {"store": False}
         if facts.get("supports_reasoning") or not facts:
             self._settings["include"] = ["reasoning.encrypted_content"]
-        if facts.get("supports_none_reasoning_effort"):  # some of these do not reason unless asked
-            self._settings["reasoning"] = {"effort": "medium"}
+        if options.reasoning_effort or facts.get("supports_none_reasoning_effort"):  # some do not reason unless asked
+            self._settings["reasoning"] = {"effort": options.reasoning_effort or "medium"}
+        if options.max_output_tokens:
+            self._settings["max_output_tokens"] = options.max_output_tokens
+        if options.service_tier:
+            self._settings["service_tier"] = options.service_tier
 
     def open(self, system: str, brief: str, tools: Sequence[Tool]) -> "_Conversation":
         settings = {

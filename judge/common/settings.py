@@ -3,17 +3,18 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat, RootModel
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveInt, RootModel
 
 from harness_runners.budget import Price
+from harness_runners.options import NO_OPTIONS, ModelOptions
 from judge.common.files import Model, parse, read_toml
 from judge.common.rewards import PassRule
 from judge.errors import RehearError
 
 FORMAT_VERSION = 1
-_SECTIONS = ("scoring", "benchmarks", "prices", "tools", "filter", "review", "timeouts", "select", "funnel")
+_SECTIONS = ("scoring", "benchmarks", "prices", "models", "tools", "filter", "review", "timeouts", "select", "funnel")
 
 
 class _PriceEntry(BaseModel):
@@ -23,6 +24,17 @@ class _PriceEntry(BaseModel):
     output: NonNegativeFloat
     cached_input: NonNegativeFloat | None = None
     cache_write: NonNegativeFloat | None = None
+
+
+class _ModelEntry(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_min_length=1)
+
+    reasoning_effort: str | None = None
+    max_output_tokens: PositiveInt | None = None
+    service_tier: str | None = None
+    context_tokens: PositiveInt | None = None
+    base_model: str | None = None
+    headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], str] = {}
 
 
 @dataclass(frozen=True)
@@ -50,6 +62,12 @@ class Settings:
 
     def pass_rule(self, benchmark: str | None) -> PassRule:
         return self._rules.get(benchmark, self._rules[None])
+
+    def options_for(self, model: str) -> ModelOptions:
+        """The table for `provider/model`, or else for the name without its provider."""
+        entries = self.section("models", RootModel[dict[str, _ModelEntry]]).root
+        entry = entries.get(model) or entries.get(model.partition("/")[2])
+        return ModelOptions(**entry.model_dump()) if entry else NO_OPTIONS
 
     @cached_property
     def prices(self) -> dict[str, Price]:

@@ -7,6 +7,7 @@ import pytest
 
 from harness_runners.base import Assignment, Image, Limits, Tool, ToolResult
 from harness_runners.budget import Budget
+from harness_runners.options import ModelOptions
 from harness_runners.registry import make_harness
 from tests.support.model_servers import ModelServer
 
@@ -40,8 +41,8 @@ class Rig:
     def __init__(self, server, harness):
         self.server, self.harness = server, harness
 
-    def run(self, budget=None, *, brief="The brief.", tools=toy_tools, **limits):
-        assignment = Assignment("toy", "The system prompt.", brief, TOOLS, tools)
+    def run(self, budget=None, *, brief="The brief.", tools=toy_tools, offered=TOOLS, **limits):
+        assignment = Assignment("toy", "The system prompt.", brief, offered, tools)
         return self.harness.run(assignment, Limits(**limits), budget or Budget())
 
 
@@ -49,10 +50,10 @@ class Rig:
 def rig(monkeypatch):
     with ExitStack() as servers:
 
-        def start(provider, script, *, key=None, model=None, prices=None, env=None):
+        def start(provider, script, *, key=None, model=None, prices=None, env=None, **options):
             server = servers.enter_context(ModelServer(provider, script))
             for name, value in (server.env_with_key(key or server.key) | (env or {})).items():
                 monkeypatch.setenv(name, value)
-            return Rig(server, make_harness("builtin", model or server.model, prices or {}))
+            return Rig(server, make_harness("builtin", model or server.model, prices or {}, ModelOptions(**options)))
 
         yield start

@@ -16,6 +16,7 @@ class Turn:
     status: int = 200
     retry_after: object = None
     delay: float = 0
+    code: str | None = None
 
 
 def call(name, /, **arguments):
@@ -39,8 +40,8 @@ def refusal():
     return Turn("refusal", "I cannot help with that.")
 
 
-def http_error(status, message="scripted failure", retry_after=None):
-    return Turn("error", message, status=status, retry_after=retry_after)
+def http_error(status, message="scripted failure", retry_after=None, code=None):
+    return Turn("error", message, status=status, retry_after=retry_after, code=code)
 
 
 def rate_limit(retry_after=0):

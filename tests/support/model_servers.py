@@ -15,6 +15,7 @@ import time
 import traceback
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 from tests.support.model_script import (
     Conversation,
@@ -34,6 +35,7 @@ from tests.support.model_script import (
 from tests.support.model_wire import Rejected
 from tests.support.model_wire_anthropic import Messages
 from tests.support.model_wire_gemini import GenerateContent
+from tests.support.model_wire_hosts import Azure, Bedrock, Ollama
 from tests.support.model_wire_openai import ChatCompletions, Responses
 
 __all__ = [
@@ -55,6 +57,7 @@ __all__ = [
 
 _DIALECTS = {"openai": Responses, "anthropic": Messages, "gemini": GenerateContent, "litellm": ChatCompletions}
 PROVIDERS = tuple(_DIALECTS)
+_DIALECTS |= {"azure": Azure, "bedrock": Bedrock, "ollama": Ollama}  # hosts that litellm reaches
 KEY = "loopback-key-0123456789"
 
 
@@ -62,6 +65,7 @@ KEY = "loopback-key-0123456789"
 class Request:
     body: dict
     at: float  # time.monotonic()
+    headers: object
     seen: Conversation | None = None  # None if it was turned away
 
 
@@ -106,17 +110,24 @@ class ModelServer:
     def leaves_no_reply(self, turn):
         return turn.kind in ("error", "disconnect") or (hasattr(self.dialect, "drops") and self.dialect.drops(turn))
 
-    def _answer(self, path, key, body):
+    def _answer(self, path, key, body, headers):
         """The turn that was played, and the response's status and body."""
-        request = Request(body, time.monotonic())
-        self.requests.append(request)
+        request = Request(body, time.monotonic(), headers)
         if not path.endswith(self.dialect.route):
             return Turn(), 404, {"detail": "Not Found"}
-        model = body.get("model") or re.search(r"models/(.*):", path)[1]
+        self.requests.append(request)
+        model = body.get("model") or re.search(r"models?/(.*)[:/]", unquote(path))[1]
         if key != self.key:
             return self._fail(Turn(), self.dialect.wrong_key(key))
         if self._strict and model != self.dialect.model:
             return self._fail(Turn(), self.dialect.unknown_model(model))
+        try:
+            if hasattr(self.dialect, "check_headers"):
+                self.dialect.check_headers(headers)
+            if hasattr(self.dialect, "check_route"):
+                self.dialect.check_route(body)
+        except Rejected as fault:  # a client cannot know of these beforehand
+            return self._fail(Turn(), fault)
         try:
             if self._strict:
                 self.dialect.check(body)
@@ -129,7 +140,7 @@ class ModelServer:
         if turn.kind == "overflow":
             return self._fail(turn, self.dialect.overflow)
         if turn.kind == "error":
-            return self._fail(turn, Rejected(turn.text, turn.status))
+            return self._fail(turn, Rejected(turn.text, turn.status, turn.code))
         return turn, 200, self.dialect.reply(turn, request.seen, body)
 
     def _fail(self, turn, fault):
@@ -150,8 +161,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        sent = self.headers["x-api-key"] or self.headers["x-goog-api-key"] or self.headers["Authorization"] or ""
-        turn, status, reply = self.server.owner._answer(self.path.partition("?")[0], sent.removeprefix("Bearer "), body)
+        carriers = ("x-api-key", "x-goog-api-key", "api-key", "Authorization")
+        key = next(filter(None, map(self.headers.get, carriers)), "").removeprefix("Bearer ")
+        turn, status, reply = self.server.owner._answer(self.path.partition("?")[0], key, body, self.headers)
         payload = (reply if isinstance(reply, str) else json.dumps(reply)).encode()
         self.send_response(status)
         self.send_header("Content-Type", "text/event-stream" if isinstance(reply, str) else "application/json")

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 import uuid
 
 from tests.support.model_script import Conversation, Result
@@ -65,6 +66,12 @@ def check_schema(name, schema):
     require(schema.get("type") == "object", f"Invalid schema for {name}: it must have type 'object'")
     for keyword in ("oneOf", "anyOf", "allOf", "enum", "not"):
         require(keyword not in schema, f"Invalid schema for {name}: {keyword} is not supported at the top level")
+
+
+def check_grammar(schema):
+    """llama.cpp compiles a tool's schema to a grammar, which can hold only so many repetitions."""
+    lengths = re.findall(r'"maxLength": (\d+)', json.dumps(schema))
+    require(all(int(length) < 2000 for length in lengths), "Failed to initialize samplers: failed to parse grammar")
 
 
 def events(items):

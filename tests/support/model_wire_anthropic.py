@@ -23,6 +23,11 @@ _ERRORS = {
 class Messages:
     prefix, model, route = "anthropic/", "claude-opus-5-5", "/v1/messages"
     overflow = wire.Rejected("prompt is too long: 1000321 tokens > 1000000 maximum")
+    workspace = None  # set it, and the key is one that must name its workspace
+
+    def check_headers(self, headers):
+        named = headers["anthropic-workspace-id"] == self.workspace
+        require(named, "anthropic-workspace-id is required when authenticating with an identity-linked API key")
 
     def env(self, url, key):
         return {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": key}
@@ -82,7 +87,7 @@ class Messages:
         signature = {"type": "signature_delta", "signature": wire.seal(wire.THOUGHT, ids)}
         thought = [*_deltas("thinking_delta", "thinking", wire.THOUGHT), signature]
         content = [({"type": "thinking", "thinking": "", "signature": ""}, thought)]
-        if turn.text:
+        if turn.text and turn.kind != "refusal":
             content.append(({"type": "text", "text": ""}, _deltas("text_delta", "text", turn.text)))
         for call_id, (name, arguments) in zip(ids, turn.calls, strict=True):
             name = next((tool for tool in seen.tools if tool.endswith(f"__{name}")), name)  # offered over MCP
@@ -96,7 +101,10 @@ class Messages:
             stream += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
             stream.append({"type": "content_block_stop", "index": index})
         usage = {"output_tokens": script.OUTPUT_TOKENS}
-        stream.append({"type": "message_delta", "delta": {"stop_reason": stop, "stop_sequence": None}, "usage": usage})
+        ending = {"stop_reason": stop, "stop_sequence": None}
+        if turn.kind == "refusal":
+            ending["stop_details"] = {"type": "refusal", "category": "cyber", "explanation": turn.text}
+        stream.append({"type": "message_delta", "delta": ending, "usage": usage})
         return wire.events([*stream, {"type": "message_stop"}])
 
 

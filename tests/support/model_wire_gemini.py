@@ -25,11 +25,15 @@ class GenerateContent:
 
     def error(self, fault):
         details = [{"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": fault.code}] if fault.code else []
+        if fault.status == 429 and fault.code:
+            help_link = {"@type": "type.googleapis.com/google.rpc.Help", "links": [{"description": "Quotas. " * 80}]}
+            spent = {"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [{"quotaId": fault.code}]}
+            details = [help_link, spent]
         status = _STATUSES.get(fault.status, "INTERNAL")
         return {"error": {"code": fault.status, "message": str(fault), "status": status, "details": details}}
 
     def check(self, body):
-        wire.only_keys(body, "contents systemInstruction tools toolConfig generationConfig safetySettings")
+        wire.only_keys(body, "contents systemInstruction tools toolConfig generationConfig safetySettings serviceTier")
         for function in _functions(body):
             _check_openapi_schema(function.get("parameters", {}))
         for content in body["contents"]:

@@ -4,7 +4,7 @@ from tests.support import model_script as script
 from tests.support import model_wire as wire
 from tests.support.model_wire import require
 
-_SHARED = "model tools tool_choice parallel_tool_calls stream store metadata prompt_cache_key "
+_SHARED = "model tools tool_choice parallel_tool_calls stream store metadata prompt_cache_key service_tier "
 
 
 class _OpenAI:
@@ -119,6 +119,7 @@ class ChatCompletions(_OpenAI):
         wire.only_keys(body, _SHARED + "messages max_tokens max_completion_tokens reasoning_effort")
         for tool in body.get("tools", []):
             wire.check_schema(tool["function"]["name"], tool["function"]["parameters"])
+            wire.check_grammar(tool["function"]["parameters"])
         for message in body["messages"]:
             if message["role"] == "tool":
                 require(all("text" in p for p in wire.blocks(message["content"])), "Images need the role 'user'")

@@ -1,25 +1,35 @@
 import dataclasses
 import os
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from judge.cli.options import AsJson
+from judge.cli.options import AsJson, SettingsFile
 from judge.cli.print.console import EXIT_GATE_FAILED, plain, print_json, print_table
+
+if TYPE_CHECKING:
+    from sandbox.doctor import Diagnosis
 
 _STYLES = {"ok": "green", "warning": "yellow", "error": "red"}
 
 
-def command(as_json: AsJson = False) -> None:
-    """Check the container engine, the disk and the model keys. Exits 1 if containers cannot run."""
-    from harness_runners.keys import KEY_VARIABLES
-    from sandbox.doctor import Diagnosis, diagnose
+def command(
+    model: Annotated[
+        str | None, typer.Option("-m", "--model", help="Make one small real call to this provider/model.")
+    ] = None,
+    settings_file: SettingsFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check the container engine, the disk and the model. Exits 1 if containers or the model cannot work."""
+    from judge.common.settings import Settings
+    from judge.hearing.model_check import check_model
+    from sandbox.doctor import diagnose
 
-    names = [name for variables in KEY_VARIABLES.values() for name in variables]
-    if found := [name for name in names if os.environ.get(name)]:
-        keys = Diagnosis("model keys", "ok", f"set, but not tried: {', '.join(found)}", "")
+    if model is None:
+        about_model = [_keys()]
     else:
-        keys = Diagnosis("model keys", "warning", "none is set", f"Set one of {', '.join(names)}, or use -m rules.")
-    findings = [*diagnose(), keys]
+        about_model = [] if model == "rules" else check_model(model, Settings.load(settings_file))
+    findings = [*diagnose(), *about_model]
     if as_json:
         for finding in findings:
             print_json(dataclasses.asdict(finding))
@@ -28,3 +38,13 @@ def command(as_json: AsJson = False) -> None:
         print_table(["Check", "Status", "Found", "What to do"], rows)
     if any(finding.status == "error" for finding in findings):
         raise typer.Exit(EXIT_GATE_FAILED)
+
+
+def _keys() -> "Diagnosis":
+    from harness_runners.keys import KEY_VARIABLES, WITHOUT_A_KEY
+    from sandbox.doctor import Diagnosis
+
+    names = [name for variables in KEY_VARIABLES.values() for name in variables]
+    if found := [name for name in names if os.environ.get(name)]:
+        return Diagnosis("model keys", "ok", f"set, but not tried: {', '.join(found)}", "Add -m MODEL to try one.")
+    return Diagnosis("model keys", "warning", "none is set", f"Set one of {', '.join(names)}. {WITHOUT_A_KEY}")
