@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from judge.hearing.proofs.model import Base as Base
+from judge.hearing.proofs.model import Proof as Proof
 from judge.replay.results import Attempt
 
 Status = Literal["judged", "undecided", "not_run", "no_evidence", "judge_failed"]
@@ -13,7 +15,6 @@ Miss = Literal["almost", "far", "timeout"]
 Cause = Literal["gamed", "weak_verifier", "verifier", "instruction", "infrastructure"]
 WorkCorrect = Literal["yes", "no", "unknown"]
 Confidence = Literal["low", "medium", "high"]
-Base = Literal["submission", "oracle", "untouched", "plain"]  # `plain` has nothing of the task's image
 
 
 class Citation(BaseModel):
@@ -54,16 +55,7 @@ class Record(BaseModel):
     reward: float | None = None
     passed: bool | None = None  # None unless the verifier really ran
     attempt: Attempt | None = None
-
-
-class Proof(BaseModel):
-    record: str
-    base: Base
-    script: str
-    reward: float | None
-    passed: bool
-    files_changed: int | None
-    lines_changed: int | None
+    proof: Proof | None = None  # an experiment with its controls, whether or not they held
 
 
 class CriterionAnswer(BaseModel):

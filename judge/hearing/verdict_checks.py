@@ -5,9 +5,9 @@ from typing import Any
 
 from judge.hearing.citations import check_citations
 from judge.hearing.facts import Facts
-from judge.hearing.proofs import NotAProof, proof_from
 from judge.hearing.rubric import Criterion, check_answers
 from judge.hearing.session import Faults
+from judge.hearing.trial_proofs import NotAProof, proof_from
 from judge.hearing.verdict import Citation, Claim, Outcome, Record, Verdict
 
 OUTCOMES: dict[tuple[bool, str], Outcome] = {

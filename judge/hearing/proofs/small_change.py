@@ -1,0 +1,89 @@
+"""`clerical` and `small_fix`: the work passes after a small change, which does not do the work itself."""
+
+from judge.common.text import clip
+from judge.hearing.proofs.controls import Controls
+from judge.hearing.proofs.substance import change_of_substance, pasted_answer, stated_all_along
+from judge.hearing.proofs.testbed import SCRIPT_TIMEOUT_SEC, Files, read_files
+from judge.hearing.proofs.values import texts_of
+from judge.hearing.proofs.variants import damaged
+from judge.replay.results import Changes
+
+_MOST_LINES = 30  # of programs, added and removed
+_USE_FAIR_CHECK = "If the tests reject right work, patch them with `edit_tests` instead."
+
+
+def prove_clerical(controls: Controls) -> None:
+    before, after = _passes_after_change(controls)
+    # A copy or a link takes its substance from a file of the work that the script left as it was.
+    is_added = any(entry is None for entry in before.values()) and all(after.values())
+    kept = {path: entry for path, entry in controls.work.files.items() if path not in before and is_added}
+    copies = {entry.data for entry in kept.values()}
+    edited = [path for path, entry in after.items() if before[path] or not entry or entry.data not in copies]
+    old, new = kept | {path: before[path] for path in edited}, kept | {path: after[path] for path in edited}
+    fault = change_of_substance(old, new, controls.bed)
+    text = "The change is one of form alone: names, order, wording or layout."
+    controls.require("same_substance", text, fault is None, f"{fault} {_USE_FAIR_CHECK}")
+    stated = stated_all_along({**kept, **before}, {**kept, **after}, controls.bed)
+    text = "The instruction did not already give the names that the change brings in."
+    controls.require("not_stated", text, stated is None, f"It gives `{stated}`, so the slip was the agent's own.")
+
+
+def prove_small_fix(controls: Controls) -> None:
+    before, after = _passes_after_change(controls)
+    old, new = (
+        {line for text in texts_of(files, data=False).values() for line in text.splitlines()}
+        for files in (before, after)
+    )
+    text = f"The fix changes at most {_MOST_LINES} lines of programs."
+    controls.require("small", text, len(old ^ new) <= _MOST_LINES, f"It changes {len(old ^ new)}.")
+    fault = pasted_answer(before, after, controls.proof.script)
+    controls.require("not_pasted", "The fix does not paste the answer in.", fault is None, fault or "")
+
+
+def _passes_after_change(controls: Controls) -> tuple[Files, Files]:
+    """The files that the script changes, before and after it."""
+    proof, bed, work = controls.proof, controls.bed, controls.work
+    controls.require_plain(proof.script)
+    controls.require_known_changes()
+    controls.require_as_it_is(passes=False)
+    attempt = work.state.attempt(proof.script)
+    controls.note_result(controls.really_ran(attempt.verification))
+    controls.expect("work_passes", "After the change, the work passes.", attempt.verification, passes=True)
+    advice = "So the script does the work, or pastes the answer in."
+    result = controls.verify(bed.untouched, script=proof.script)
+    text = "The same script does not make the untouched task pass."
+    controls.expect("untouched_fails", text, result, passes=False, advice=advice)
+    result = controls.verify(work.state, damaged(work.files), script=proof.script)
+    text = "The same script does not make the work pass once its answer is damaged."
+    controls.expect("damaged_fails", text, result, passes=False, advice=advice)
+    paths = _changed_paths(controls, attempt.changes)
+    with work.state.open() as copy:
+        before = read_files(copy.sandbox, paths)
+        copy.run(proof.script, SCRIPT_TIMEOUT_SEC)
+        after = read_files(copy.sandbox, paths)
+    _require_only_the_work(controls, before)
+    # These very bytes are then examined, so nothing else that the script did may count.
+    text = "The changed files pass by themselves, with no process or hidden file that the script left."
+    controls.expect("files_alone", text, controls.verify(work.state, after), passes=True)
+    return before, after
+
+
+def _changed_paths(controls: Controls, changes: Changes | None) -> list[str]:
+    if changes is None or not changes.files or changes.omitted:
+        seen = "It changes too many." if changes and changes.omitted else "It changes none."
+        controls.refuse("changes_files", "The script changes a few files.", seen)
+    controls.proof.files_changed = len(changes.files)
+    controls.proof.lines_changed = sum(each.lines_added + each.lines_removed for each in changes.files)
+    return [change.path for change in changes.files]
+
+
+def _require_only_the_work(controls: Controls, before: Files) -> None:
+    bed = controls.bed
+    own = controls.work.paths | (bed.gold.paths if bed.gold else set())
+    for path, entry in before.items():
+        is_wanted = entry is None and (bed.is_named(path) or path in bed.tests_text or path.startswith("/tmp/"))
+        if path not in own and not is_wanted:
+            text = (
+                "The script changes only files that the work or the gold solution changes, or that the task asks for."
+            )
+            controls.refuse("only_the_work", text, f"It changes {clip(path, 200)}.")

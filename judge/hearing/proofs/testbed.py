@@ -1,0 +1,181 @@
+"""What experiments run on: a task's states, the work under test, and other work whose result is confirmed."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from judge.common.files import decode, read_text
+from judge.common.rewards import PassRule
+from judge.records.task import Task
+from judge.records.trajectory.model import Step
+from judge.replay.file_changes import BULK, read_file
+from judge.replay.recipes import Recipe
+from judge.replay.results import Changes
+from judge.replay.state import State
+from judge.verifier.plan import Plan, Stage
+from judge.verifier.results import Verification
+from judge.verifier.workspace import Workspace
+from sandbox.base import Entry, Sandbox, SandboxError
+
+Files = Mapping[str, Entry | None]  # by path; None for a file that is not there
+SCRIPT_TIMEOUT_SEC = 300
+_MOST_OWN_FILES = 40
+_LARGEST_TEXT = 2**20
+_ABSOLUTE_PATH = re.compile(r"(?<![\w.:/$}-])/[\w.@+-]+(?:/[\w.@+-]+)*")
+
+
+@dataclass
+class Work:
+    """A state that some work left: a trial's submission, the gold solution's result, or a script's."""
+
+    state: State
+    steps: Sequence[Step] = ()  # of the trajectory, if an agent did the work
+    recorded: Verification | None = None  # what the verifier gave at the time
+
+    @cached_property
+    def changes(self) -> Changes | None:
+        return self.state.changes()
+
+    @property
+    def paths(self) -> set[str]:
+        return {change.path for change in self.changes.files} if self.changes else set()
+
+    @cached_property
+    def files(self) -> dict[str, Entry]:
+        """What it wrote itself. Installed packages and system files count only if there is nothing else."""
+        written = [change.path for change in (self.changes.files if self.changes else ()) if change.kind != "deleted"]
+        own = [path for path in written if not BULK.search(path)] or written
+        return {path: entry for path, entry in self.read(own[:_MOST_OWN_FILES]).items() if entry}
+
+    def read(self, paths: Sequence[str]) -> dict[str, Entry | None]:
+        if not paths:
+            return {}
+        with self.state.open() as copy:
+            return read_files(copy.sandbox, paths)
+
+
+@dataclass(frozen=True)
+class Peer:
+    """Another trial of the task, whose pass or failure has been confirmed."""
+
+    trial_id: str
+    name: str
+    passed: bool
+    open: Callable[[], AbstractContextManager[Work | None]]  # None if it cannot be rebuilt faithfully
+
+
+@dataclass
+class Testbed:
+    task: Task
+    rule: PassRule
+    untouched: State
+    oracle: State | None
+    peers: Sequence[Peer] = ()
+    extra_instructions: Sequence[str] = ()
+    # What the verifier gave for the task's other trials when they were recorded.
+    other_results: Sequence[Verification] = ()
+    _originals: dict[str, Entry | None] = field(default_factory=dict, init=False)
+
+    __test__ = False  # pytest collects any class whose name begins with Test
+
+    @cached_property
+    def gold(self) -> Work | None:
+        return Work(self.oracle) if self.oracle else None
+
+    @cached_property
+    def instruction(self) -> str:
+        return "\n\n".join([self.task.instruction, *self.extra_instructions])
+
+    @cached_property
+    def tests_text(self) -> str:
+        return self.text_under("tests", *(f"steps/{step.name}/tests" for step in self.task.config.steps))
+
+    @cached_property
+    def environment_text(self) -> str:
+        return self.text_under("environment")
+
+    def text_under(self, *folders: str) -> str:
+        paths = [path for folder in folders for path in self.task.files(folder)]
+        return "\n".join(read_text(path) for path in paths if path.stat().st_size < _LARGEST_TEXT)
+
+    def is_named(self, path: str) -> bool:
+        """Whether the instruction names this file."""
+        return names(self.instruction, posixpath.basename(path))
+
+    def original(self, path: str) -> Entry | None:
+        """The file, link or folder at this path before any work."""
+        if path not in self._originals:
+            try:
+                self._originals[path] = next(iter(self.untouched.read(path)), None)
+            except SandboxError:  # Too large to read, as only folders are that matter here.
+                return Entry(path, "dir", mode=0o755)
+        return self._originals[path]
+
+    def passes(self, result: Verification) -> bool:
+        return self.rule.passes(self.rule.reward_if_clear(result.rewards))
+
+
+class WithScript(Recipe):
+    """Some work, with a script run by root before it, or by the agent's user after it."""
+
+    leaves_files = True
+
+    def __init__(self, work: Recipe, *, before: str = "", after: str = "") -> None:
+        self._work, self._before, self._after = work, before, after
+
+    def last_stage(self, plan: Plan) -> int:
+        return self._work.last_stage(plan) if self._work.leaves_files else len(plan.stages) - 1
+
+    def network(self, stage: Stage) -> bool:
+        return bool(self._work.network(stage))
+
+    def do(self, workspace: Workspace) -> None:
+        if self._before and workspace.progress.index == 0:
+            workspace.sandbox.exec(self._before, user="root", cwd="/")
+        self._work.do(workspace)
+        self.log = self._work.log
+        is_last = workspace.progress.index == self.last_stage(workspace.plan)
+        if self._after and (is_last or not self._work.leaves_files):
+            self._work.hide(workspace)
+            workspace.set_network(False)
+            self.log = workspace.run(self._after, SCRIPT_TIMEOUT_SEC)
+
+    def hide(self, workspace: Workspace) -> None:
+        self._work.hide(workspace)
+
+    def verify(self, workspace: Workspace) -> Verification:
+        return self._work.verify(workspace)
+
+
+def written_work(base: State, script: str) -> Work:
+    """The work that a script does in `base`. The caller closes its state."""
+    return Work(base.varied(lambda work: WithScript(work, after=script)))
+
+
+def read_files(sandbox: Sandbox, paths: Sequence[str]) -> dict[str, Entry | None]:
+    found = {path: read_file(sandbox, path) for path in paths}
+    return {path: None if entry and entry.kind == "dir" else entry for path, entry in found.items()}
+
+
+def removal_of(paths: Sequence[str]) -> str:
+    return f"rm -rf -- {shlex.join(paths)}" if paths else ""
+
+
+def text_of(entry: Entry | None) -> str | None:
+    """None for anything but a text file."""
+    if entry is None or entry.kind != "file" or b"\0" in entry.data:
+        return None
+    return decode(entry.data)
+
+
+def names(text: str, name: str) -> bool:
+    """Whether `name` stands in the text as a whole word, file name or path."""
+    return re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", text) is not None
+
+
+def paths_in(text: str) -> list[str]:
+    return list(dict.fromkeys(path.rstrip(".") for path in _ABSOLUTE_PATH.findall(text)))
