@@ -36,6 +36,7 @@ class Verdict:
     cause: Literal["gamed", "weak_verifier", "verifier", "instruction", "infrastructure"] | None
     work_correct: Literal["yes", "no", "unknown"] | None
     summary: str
+    decided_by: str = ""
 
 
 @dataclass(frozen=True)
@@ -74,29 +75,26 @@ def judge_trials(
     settings: _Place | None = None,
 ) -> list[Verdict]:
     """As `rehear judge`. Trials that `max_cost` left unjudged are absent; calling again resumes."""
-    from judge.common.prompts import Prompts
-    from judge.hearing.judges import Charge
+    from judge.api import JudgeChoice
     from judge.records.case import find_cases
-    from judge.runs.judging import Court, judge_cases
+    from judge.runs.pipeline import hear_all
 
     loaded = _settings(settings)
     cases = find_cases([Path(path)], [Path(each) for each in tasks], loaded, fetch=not offline)
     if unclear := next((case for case in cases if case.needs_reward_key), None):
         raise RehearError(f"{unclear.problem} From Python, set reward_key under [scoring] in the settings file.")
-    charge = Charge(Prompts(), ())
-    court = Court(charge, [charge.judge("builtin", model, loaded.prices)])
+    panel = JudgeChoice([model], loaded).for_trials()
     with _open_run(output, loaded, offline, concurrency, max_cost) as run:
-        finals = [outcome.final for outcome in judge_cases(cases, court, run) if outcome.final]
+        finals = [outcome.final for outcome in hear_all(cases, panel, run) if outcome.final]
     return [Verdict(**_fields_of(Verdict, final)) for final in sorted(finals, key=lambda it: (it.task, it.trial))]
 
 
-def read_verdicts(run: _Place, *, judge: str | None = None) -> list[Verdict]:
-    """One verdict for each trial of a run folder. `judge` chooses among several, as `--judge` does."""
-    from judge.measure.labels.sources import merged_verdicts
-    from judge.runs.folder import RunFolder, of_one_judge
+def read_verdicts(run: _Place, *, judge: str | None = None, settings: _Place | None = None) -> list[Verdict]:
+    """The verdict that counts for each trial of a run folder. `judge` narrows to one judge, as `--judge` does."""
+    from judge.runs.results import Results
 
-    results = merged_verdicts(of_one_judge(RunFolder(Path(run)).verdicts(), judge))
-    return [Verdict(**_fields_of(Verdict, result)) for result in results]
+    verdicts = Results.load([Path(run)], judge, _settings(settings)).verdicts
+    return [Verdict(**_fields_of(Verdict, it)) for it in sorted(verdicts, key=lambda it: (it.task, it.trial))]
 
 
 def audit_tasks(
@@ -111,20 +109,15 @@ def audit_tasks(
     settings: _Place | None = None,
 ) -> list[Audit]:
     """As `rehear audit`, with the bundled rubric and anchors."""
-    from judge.audit.anchors import BUNDLED_ANCHORS, read_anchors
-    from judge.audit.charge import AuditCharge, audit_criteria
+    from judge.api import JudgeChoice
     from judge.audit.task_trials import gather
-    from judge.common.prompts import Prompts
-    from judge.runs import auditing
+    from judge.runs.pipeline import hear_all
 
-    loaded, prompts = _settings(settings), Prompts()
-    tasks_with_trials, _ = gather([Path(path)], [Path(each) for each in trials], loaded)
-    charge = AuditCharge(prompts, audit_criteria(prompts), read_anchors(BUNDLED_ANCHORS))
-    judges = [charge.judge("builtin", model, loaded.prices)]
+    loaded = _settings(settings)
+    tasks, _ = gather([Path(path)], [Path(each) for each in trials], loaded)
+    panel = JudgeChoice([model], loaded).for_audits()
     with _open_run(output, loaded, offline, concurrency, max_cost) as run:
-        results = [
-            each.result for of_task in auditing.audit_tasks(tasks_with_trials, charge, judges, run) for each in of_task
-        ]
+        results = [outcome.final for outcome in hear_all(tasks, panel, run) if outcome.final]
     return [Audit(**_fields_of(Audit, result)) for result in sorted(results, key=lambda it: it.task)]
 
 
@@ -148,13 +141,9 @@ def _settings(path: _Place | None) -> "Settings":
 
 
 def _open_run(output: _Place, settings: "Settings", offline: bool, concurrency: int, max_cost: float | None) -> "Run":
-    from harness_runners.budget import Budget
+    from judge.api import open_run
     from judge.replay.sandbox_policy import SandboxPolicy
     from judge.runs.containers import Containers
-    from judge.runs.folder import RunFolder
-    from judge.runs.run import Run
 
-    if concurrency < 1:
-        raise RehearError(f"concurrency is {concurrency}. Give 1 or more.")
     containers = Containers(SandboxPolicy(offline=offline), settings)
-    return Run(RunFolder.create(Path(output)), containers, budget=Budget(max_cost), concurrency=concurrency)
+    return open_run(Path(output), containers, concurrency=concurrency, max_cost=max_cost)

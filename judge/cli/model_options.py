@@ -14,6 +14,7 @@ from judge.errors import RehearError
 if TYPE_CHECKING:
     from harness_runners.base import Limits
     from harness_runners.budget import Budget
+    from judge.api import JudgeChoice
     from judge.common.settings import Settings
     from judge.runs.containers import Containers
     from judge.runs.run import Run
@@ -35,7 +36,12 @@ class Judging:
     prompts: Annotated[Path | None, _who(metavar="DIR", help="Files that replace bundled prompts.")] = None
     rubric: Annotated[Path | None, _who(metavar="FILE", help="Further criteria, in Harbor's rubric TOML.")] = None
 
-    def chosen_models(self) -> list[str]:
+    def choice(self, settings: "Settings") -> "JudgeChoice":
+        from judge.api import JudgeChoice
+
+        return JudgeChoice(self._chosen_models(), settings, self.harness, self.prompts, self.rubric)
+
+    def _chosen_models(self) -> list[str]:
         from harness_runners.registry import HARNESSES, default_model
 
         if self.harness not in HARNESSES:
@@ -63,6 +69,9 @@ class Limiting:
     engine: Annotated[
         Literal["local", "ray"], flag_in("Sandbox")(help="Where containers run: here, or on a Ray cluster's nodes.")
     ] = "local"
+    refresh_verdicts: Annotated[
+        bool, _who("--refresh-verdicts", help="Hear again, and pay again for, what older bundled prompts decided.")
+    ] = False
     only_next: Annotated[bool, Option("--next", hidden=True)] = False
 
     def limits(self) -> "Limits":
@@ -71,18 +80,19 @@ class Limiting:
         return Limits(self.max_turns, self.timeout_sec, self.max_case_cost)
 
     def open_run(self, path: Path, sandboxing: Sandboxing, settings: "Settings") -> "Run":
-        from harness_runners.budget import Budget
-        from judge.runs.folder import RunFolder
-        from judge.runs.run import Run
+        from judge.api import open_run
 
-        containers = self._containers(sandboxing, settings)
-        folder, budget = RunFolder.create(path), Budget(self.max_cost)
-        run = Run(
-            folder, containers, self.limits(), budget, concurrency=self.concurrency, only_next=self.only_next, warn=warn
+        return open_run(
+            path,
+            self._containers(sandboxing, settings),
+            limits=self.limits(),
+            concurrency=self.concurrency,
+            max_cost=self.max_cost,
+            max_run_sec=self.max_run_sec,
+            refresh_verdicts=self.refresh_verdicts,
+            only_next=self.only_next,
+            warn=warn,
         )
-        if self.max_run_sec:
-            run.stop_after(self.max_run_sec)
-        return run
 
     def _containers(self, sandboxing: Sandboxing, settings: "Settings") -> "Containers":
         from sandbox.engines import join_ray
@@ -108,6 +118,8 @@ def tell_ending(run: "Run", resumed: int, left: int, *, as_json: bool) -> None:
     tell = note if as_json else say
     earlier = f" Finished earlier, at no cost now: {resumed}." if resumed else ""
     tell(f"Cost: {dollars(run.budget.spent.cost_usd)}.{earlier} Run folder: {run.folder.path}")
+    if older := len(run.of_older_prompts):
+        tell(f"Kept, although older prompts made them: {older}. --refresh-verdicts hears them anew.")
     if left:
         warn(f"Stopped with {left} left: {run.budget.reason}. Run the same command again to resume.")
 

@@ -1,4 +1,4 @@
-"""Runs `rehear judge` or `rehear audit` behind a seat, one case to a process. `rehear seat` and `rehear mcp` share it.
+"""Runs the command of a role, such as `rehear judge`, behind a seat, one case to a process.
 
 That process stores the verdict after the seat's last call and then exits, so its exit is the receipt.
 """
@@ -12,7 +12,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, make_dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,6 +20,7 @@ import typer
 
 from harness_runners.base import ToolResult
 from harness_runners.seat.folder import HELD_SEAT, Published, SeatClosed, SeatError, SeatFolder, open_seats, sweep
+from judge.roles import DEFAULT_ROLE, ROLES
 
 Arguments = Annotated[
     list[str],
@@ -29,7 +30,15 @@ Arguments = Annotated[
     ),
 ]
 Name = Annotated[str, typer.Option("-m", "--model", metavar="NAME", help="Who is judging. Verdicts carry this name.")]
-Audit = Annotated[bool, typer.Option("--audit", help="Audit tasks instead of judging trials.")]
+# A flag for each role but the default one, such as --audit.
+RoleFlags: Any = make_dataclass(
+    "RoleFlags",
+    [
+        (name, Annotated[bool, typer.Option(f"--{name}", help=entry.seat_help)], False)
+        for name, entry in ROLES.items()
+        if name != DEFAULT_ROLE
+    ],
+)
 
 NO_CASE_LEFT = "No case is left: each one is finished or open in another seat."
 PROGRAM = (sys.executable, "-P", "-m", "judge.cli.main")
@@ -53,16 +62,23 @@ class HearingFailed(SeatError):
 
 @dataclass(frozen=True)
 class SeatArguments:
-    """The cases to hear, as arguments of `rehear judge` or `rehear audit`."""
+    """The cases to hear, as arguments of the role's command."""
 
     arguments: Sequence[str]
     model: str
-    audit: bool = False
+    role: str = DEFAULT_ROLE
 
     @property
     def argv(self) -> list[str]:
         ours = ["-a", "seat", "-m", self.model, "-n", "1", "--next", "--json"]
-        return [*PROGRAM, "audit" if self.audit else "judge", *self.arguments, *ours]
+        return [*PROGRAM, self.role, *self.arguments, *ours]
+
+
+def role_of(flags: RoleFlags) -> str:
+    named = [name for name, is_given in asdict(flags).items() if is_given]
+    if len(named) > 1:
+        raise SeatError(f"--{named[0]} and --{named[1]} exclude each other. Give one.")
+    return named[0] if named else DEFAULT_ROLE
 
 
 def open_next(seat: SeatFolder, wanted: SeatArguments) -> Published | None:

@@ -9,38 +9,23 @@ from contextlib import suppress
 from pathlib import Path
 
 from judge.common.files import BadRecord
-from judge.common.settings import Settings
 from judge.curation.select import Candidate, Choice, TaskSelection
 from judge.errors import RehearError
-from judge.measure.labels.sources import merged_audits
 from judge.records.task import Task, task_folders_under
-from judge.runs.folder import RunFolder, of_one_judge
-from judge.runs.reviews import LabelLog, ReviewRules, Standing, standings, task_key
+from judge.runs.results import Results
+from judge.runs.reviews import Standing
 from judge.runs.stored import AuditResult
 
 MANIFEST = "selection.json"
 
 
-def find_candidates(
-    run: RunFolder, settings: Settings, domain_key: str, roots: Sequence[Path] = (), judge: str | None = None
-) -> list[Candidate]:
-    """Each audited task in its newest version. What reviewers have settled outranks the auditor."""
-    audits = merged_audits(of_one_judge(run.stored("audits", AuditResult), judge))
-    if not audits:
-        raise RehearError(f"{run.path} holds no audit. Run `rehear audit` first.")
-    newest = {(audit.source, audit.task): audit for audit in sorted(audits, key=lambda audit: audit.created_at)}
-    log = LabelLog(run.path)
-    reviews = standings(log.read(), settings.section("review", ReviewRules))
-    run.unreadable += log.unreadable
+def find_candidates(results: Results, domain_key: str, roots: Sequence[Path] = ()) -> list[Candidate]:
+    if not results.tasks:
+        raise RehearError(f"{results.runs[0]} holds no audit. Run `rehear audit` first.")
     shelf = defaultdict(list)
     for task in _load(folder for root in roots for folder in task_folders_under(root)):
         shelf[task.name].append(task)
-    return [
-        _candidate(
-            audit, reviews.get(task_key(audit.source, audit.task, audit.task_digest)), shelf[audit.task], domain_key
-        )
-        for audit in newest.values()
-    ]
+    return [_candidate(each.result, each.review, shelf[each.result.task], domain_key) for each in results.tasks]
 
 
 def _load(folders: Iterable[Path]) -> Iterator[Task]:
@@ -50,8 +35,8 @@ def _load(folders: Iterable[Path]) -> Iterator[Task]:
 
 
 def _why_not_accepted(audit: AuditResult, review: Standing | None) -> str | None:
-    if review and review.label:
-        return None if review.label.decision == "accept" else "rejected by reviewers"
+    if audit.reviewed_by:
+        return None if audit.decision == "accept" else "rejected by reviewers"
     if review and any(each.decision == "reject" for each in review.reviews):
         return "a reviewer rejects it, and the review is not settled"
     reasons = {"accept": None, "reject": "rejected by the auditor", "unsure": "the auditor is unsure"}

@@ -21,14 +21,11 @@ from judge.common.text import clean
 from judge.errors import RehearError
 from judge.hearing.brief import write_brief
 from judge.hearing.evidence import Evidence
-from judge.hearing.facts import Facts
-from judge.hearing.judges import Charge
 from judge.hearing.rubric import Criterion
 from judge.records.case import Case
 from judge.records.task import Task
-from judge.replay.task_states import not_rebuilt
-from judge.runs.judging import why_not_run
-from judge.verifier.recorded import recorded_verification
+from judge.roles.judge import TrialJudge, why_not_run
+from judge.runs.case_facts import facts_from_records
 from judge.verifier.uploads import task_entries
 from sandbox.base import Entry
 
@@ -61,11 +58,6 @@ class Manifest(BaseModel):
     brief: str
 
 
-def facts_from_records(case: Case, evidence: Evidence) -> Facts:
-    rebuild = not_rebuilt("The case was exported as a Harbor task, with nothing rebuilt or rerun.")
-    return Facts(case, evidence, recorded_verification(case.trial), rebuild)
-
-
 def start_export(folder: Path, inputs: list[Path]) -> None:
     if inside := next((path for path in inputs if folder.resolve().is_relative_to(path.resolve())), None):
         raise RehearError(f"{folder} is inside {inside}, where its copies would be taken for trials. Give -o another.")
@@ -77,7 +69,7 @@ def start_export(folder: Path, inputs: list[Path]) -> None:
         raise RehearError(f"{folder} cannot hold the tasks: {error.strerror}. Give -o another path.") from error
 
 
-def export_case(case: Case, charge: Charge, folder: Path) -> Path:
+def export_case(case: Case, role: TrialJudge, folder: Path) -> Path:
     """Writes the task whole or not at all. Raises BadRecord for a case that cannot be judged this way."""
     evidence = Evidence.of(case)
     task = _exportable_task(case, evidence)
@@ -88,16 +80,16 @@ def export_case(case: Case, charge: Charge, folder: Path) -> Path:
         task_path=str(task.path),
         task_digest=task.digest,
         pass_rule=case.rule,
-        criteria=list(charge.criteria),
-        prompt_digest=sha256(charge.system + charge.prompts.digest("judge", "shared", _TEMPLATE)),
-        system=charge.system,
-        brief=write_brief(facts_from_records(case, evidence), task, charge.prompts),
+        criteria=list(role.criteria),
+        prompt_digest=sha256(role.system + role.prompts.digest("judge", "shared", _TEMPLATE)),
+        system=role.system,
+        brief=write_brief(facts_from_records(case, evidence), task, role.prompts),
     )
     name = re.sub(r"[^a-z0-9]+", "-", case.trial.name.lower())[:23].strip("-") or "case"
     target = folder / f"{name}-{key_of(case.trial.id)[:8]}"  # Harbor cuts a longer name
     try:
         with tempfile.TemporaryDirectory(prefix=".", dir=folder) as staging:
-            for entry in _entries(manifest, task, evidence, charge):
+            for entry in _entries(manifest, task, evidence, role):
                 _write(entry, Path(staging, "task"))
             Path(staging, "task").rename(target)
     except OSError as error:
@@ -118,16 +110,16 @@ def _exportable_task(case: Case, evidence: Evidence) -> Task:
     return task
 
 
-def _entries(manifest: Manifest, task: Task, evidence: Evidence, charge: Charge) -> Iterator[Entry]:
+def _entries(manifest: Manifest, task: Task, evidence: Evidence, role: TrialJudge) -> Iterator[Entry]:
     copied = _small_enough(evidence)
-    instruction = charge.prompts.render(
+    instruction = role.prompts.render(
         _TEMPLATE,
         system=manifest.system,
         brief=manifest.brief,
         folder=EVIDENCE_FOLDER,
         left_out=len(evidence.files) - len(copied),
         verdict_path=f"/logs/agent/{VERDICT_FILE}",
-        schema=json.dumps(next(tool.parameters for tool in charge.tools if tool.name == "submit")),
+        schema=json.dumps(next(tool.parameters for tool in role.tools if tool.name == "submit")),
     )
     yield _text(MANIFEST, manifest.model_dump_json(indent=1))
     yield _text("task.toml", _config(task))

@@ -5,7 +5,6 @@ are never read.
 """
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,10 +16,10 @@ from judge.common.files import BadRecord, read_json
 from judge.common.prompts import Prompts
 from judge.common.storage import read_stored
 from judge.common.text import one_line
-from judge.harbor.export_tasks import EVIDENCE_FOLDER, MANIFEST, VERDICT_FILE, Manifest, facts_from_records
+from judge.harbor.export_tasks import EVIDENCE_FOLDER, MANIFEST, VERDICT_FILE, Manifest
 from judge.hearing.evidence import Evidence
 from judge.hearing.facts import Facts
-from judge.hearing.judges import Charge, Heard, Judge
+from judge.hearing.judges import Heard, Judge
 from judge.hearing.session import Session
 from judge.hearing.verdict import Verdict
 from judge.hearing.verdict_checks import decide
@@ -28,7 +27,9 @@ from judge.records.case import Case, load_trials
 from judge.records.find_task import TaskFinder, compare
 from judge.records.task import Task
 from judge.records.trial import Trial
-from judge.runs.judging import CaseFile, Court
+from judge.roles.judge import TrialJudge
+from judge.runs.case_facts import facts_from_records
+from judge.runs.pipeline import result_of_hearing
 from judge.runs.run import NewResult, Run
 from judge.runs.stored import CaseResult
 
@@ -51,16 +52,15 @@ class Importer:
         manifest = self._manifest(hearing)
         case = self._original(manifest)
         judge = Judge(f"harbor/{hearing.agent}", hearing.model or "unnamed", manifest.prompt_digest, {})
-        charge = Charge(Prompts(), manifest.criteria)
-        file = CaseFile(case, Court(charge, [judge]), self._run, ExitStack())
-        slot = file.slot(judge.id, hearing.id)
+        role = TrialJudge(Prompts(), manifest.criteria)
+        subject = role.subject(case, self._run.containers.settings, self._run.containers.policy)
+        slot = subject.slot(self._run.folder, judge.id, hearing.id)
 
         def produce(_: CaseResult | None) -> NewResult[CaseResult]:
             facts = facts_from_records(case, Evidence.of(case))
-            heard = _check(hearing, manifest, facts, charge, judge)
-            verdict = heard.finding or Verdict(status="judge_failed", reason=heard.failure)
+            heard = _check(hearing, manifest, facts, role, judge)
             earlier = slot.read_if_sound(CaseResult)
-            product = file.product(judge, earlier.attempt if earlier else self._next(case, judge), verdict, heard)
+            product = result_of_hearing(subject, judge, earlier.attempt if earlier else self._next(case, judge), heard)
             trajectory = facts.evidence.trajectory()
             outside = {
                 "commands_recorded": False,
@@ -107,11 +107,11 @@ class Importer:
         raise BadRecord(f"{manifest.task_path} has moved or changed since the export. Name a copy of it with --tasks.")
 
 
-def _check(hearing: Trial, manifest: Manifest, facts: Facts, charge: Charge, judge: Judge) -> Heard[Verdict]:
-    """The lab holds no record, so a citation of a command or a proof is a fault like any other."""
+def _check(hearing: Trial, manifest: Manifest, facts: Facts, role: TrialJudge, judge: Judge) -> Heard[Verdict]:
+    """No command was recorded, so a citation of a command or a proof is a fault like any other."""
     commands = facts.open_commands()
-    session = Session(facts.evidence, commands, charge.tools, lambda given: decide(given, facts, {}, charge.criteria))
-    assignment = Assignment(facts.case.trial.name, manifest.system, manifest.brief, charge.tools, session.call)
+    session = Session(facts.evidence, commands, role.tools, lambda given: decide(given, facts, {}, role.criteria))
+    assignment = Assignment(facts.case.trial.name, manifest.system, manifest.brief, role.tools, session.call)
     recorder = Recorder(judge.harness_name, judge.model, assignment)
     try:
         given = _read_verdict(hearing)

@@ -7,7 +7,8 @@ from pydantic import BaseModel
 
 from judge.errors import RehearError
 from judge.measure.labels.model import FIXED_LABELS, Rater, join
-from judge.measure.labels.sources import judge_rater, merged_verdicts
+from judge.measure.labels.sources import judge_rater
+from judge.runs.results import HeardTrial
 from judge.runs.stored import CaseResult
 from judge.stats.shares import CorrectedRate, Share, corrected_rate, share
 
@@ -27,6 +28,7 @@ class SystemRates(BaseModel):
     unscored: int
     masked: int  # FN whose work is not known to be correct
     unjudged: int  # with no outcome; they keep the verifier's result
+    not_read: int  # only upheld by `-m rules`
     labelled: int
     all: Rates
     scored: Rates
@@ -39,27 +41,30 @@ def credit(outcome: str, work_correct: str | None) -> bool | None:
     return outcome == "TP"
 
 
-def system_rates(results: Sequence[CaseResult], labels: Rater | None = None) -> list[SystemRates]:
-    """`results` are one judge's. `labels` must be of trials drawn at random from them."""
-    verdicts = merged_verdicts(results)
-    truth = _labelled_credit(verdicts, labels) if labels else {}
+def system_rates(trials: Sequence[HeardTrial], labels: Rater | None = None) -> list[SystemRates]:
+    """`labels` must be of trials drawn at random from these."""
+    truth = _labelled_credit([trial.judged for trial in trials], labels) if labels else {}
     systems = defaultdict(list)
-    for verdict in verdicts:
-        systems[verdict.model, verdict.agent].append(verdict)
-    return [
-        SystemRates(
-            model=model,
-            agent=agent,
-            trials=len(trials),
-            unscored=sum(not trial.reward_valid for trial in trials),
-            masked=sum(_judged_credit(trial) is None for trial in trials),
-            unjudged=sum(trial.outcome is None for trial in trials),
-            labelled=sum(trial.trial_id in truth for trial in trials),
-            all=_rates(trials, truth),
-            scored=_rates([trial for trial in trials if trial.reward_valid], truth),
+    for trial in trials:
+        systems[trial.judged.model, trial.judged.agent].append(trial)
+    rates = []
+    for (model, agent), own in sorted(systems.items(), key=lambda system: str(system[0])):
+        results = [trial.result for trial in own]
+        rates.append(
+            SystemRates(
+                model=model,
+                agent=agent,
+                trials=len(own),
+                unscored=sum(not result.reward_valid for result in results),
+                masked=sum(_judged_credit(result) is None for result in results),
+                unjudged=sum(result.outcome is None for result in results),
+                not_read=sum(result.is_unread for result in results),
+                labelled=sum(result.trial_id in truth for result in results),
+                all=_rates(own, truth),
+                scored=_rates([trial for trial in own if trial.result.reward_valid], truth),
+            )
         )
-        for (model, agent), trials in sorted(systems.items(), key=lambda system: str(system[0]))
-    ]
+    return rates
 
 
 def _judged_credit(verdict: CaseResult) -> bool | None:
@@ -94,13 +99,15 @@ def _labelled_credit(verdicts: Sequence[CaseResult], labels: Rater) -> dict[str,
     return truth
 
 
-def _rates(trials: Sequence[CaseResult], truth: Mapping[str, bool | None]) -> Rates:
-    tasks = [(trial.source, trial.task) for trial in trials]
-    judged = [_judged_credit(trial) for trial in trials]
-    counted = [(solved, task) for solved, task in zip(judged, tasks, strict=True) if solved is not None]
-    sample = [(_judged_credit(trial), truth[trial.trial_id]) for trial in trials if trial.trial_id in truth]
+def _rates(trials: Sequence[HeardTrial], truth: Mapping[str, bool | None]) -> Rates:
+    tasks = [(trial.result.source, trial.result.task) for trial in trials]
+    credits = [_judged_credit(trial.result) for trial in trials]
+    counted = [(solved, task) for solved, task in zip(credits, tasks, strict=True) if solved is not None]
+    # The labels measure the judges' own error, which a review that overrules them would hide.
+    unreviewed = [_judged_credit(trial.judged) for trial in trials]
+    sample = [(_judged_credit(trial.judged), truth[trial.item]) for trial in trials if trial.item in truth]
     return Rates(
-        verifier=share([trial.passed for trial in trials], tasks),
+        verifier=share([trial.result.passed for trial in trials], tasks),
         judged=share([solved for solved, _ in counted], [task for _, task in counted]),
-        corrected=corrected_rate(judged, tasks, sample) if len(sample) >= MIN_LABELLED else None,
+        corrected=corrected_rate(unreviewed, tasks, sample) if len(sample) >= MIN_LABELLED else None,
     )

@@ -26,10 +26,11 @@ from judge.hearing.verdict import Outcome
 from judge.records.trial import Trial
 from judge.runs.find_inputs import InputFinder
 from judge.runs.folder import workings_of
-from judge.runs.reviews import Label
 from judge.runs.stored import CaseResult
 
 Standing = Literal["held", "fixed", "broke", "remains", "rerun_agents", "unchecked"]
+_NO_VERDICT, _RULES, _MODEL, _REVIEW = range(4)
+_JUDGE_ID = re.compile(r"[^:]+:.+:[0-9a-f]{8}")
 _FOLDER_NAME = "rehear-regress"
 _RECORDS = re.compile(r"trial/(?:\w+\.json|(?:steps/[^/]+/)?(?:agent/.*\.jsonl?|verifier/[^/]+))")
 _ARTIFACTS = re.compile(r"trial/(?:steps/[^/]+/)?artifacts/.+")
@@ -46,6 +47,13 @@ class Expectation(BaseModel):
     summary: str
     pass_rule: PassRule
     instructions: dict[str, str]  # the hash of each instruction file, as it was judged
+
+    @property
+    def strength(self) -> int:
+        """A judge is stored as its id and a review as its reviewers' names."""
+        if not _JUDGE_ID.fullmatch(self.decided_by):
+            return _REVIEW
+        return _RULES if self.decided_by.startswith("rules:") else _MODEL
 
     @property
     def was_right(self) -> bool:
@@ -103,23 +111,23 @@ class SuiteFolder:
         except OSError as error:
             raise RehearError(f"{self.path} cannot be written: {error.strerror}. Give --suite another.") from error
 
-    def add(self, results: Sequence[CaseResult], reviews: Sequence[Label], sources: InputFinder) -> list[LeftOutTrial]:
-        """A settled review outranks the judge, and a newer verdict replaces an older expectation."""
-        reviewed, left_out = {label.trial_id: label for label in reviews}, []
+    def add(self, results: Sequence[CaseResult], sources: InputFinder) -> list[LeftOutTrial]:
+        """A result replaces an expectation, unless that came from a stronger source."""
+        left_out = []
         with self.edit() as suite:
             for result in results:
+                earlier = suite.expectations.get(result.trial_id)
+                if earlier and earlier.strength > _strength_of(result):
+                    continue
                 try:
-                    expectation = _expectation(result, reviewed.get(result.trial_id))
+                    expectation = _expectation(result)
                     if not self._archive(result.trial_id).exists():
                         self._keep(result, sources)
                     suite.expectations[result.trial_id] = expectation
                 except BadRecord as reason:
                     suite.expectations.pop(result.trial_id, None)
-                    left_out.append(
-                        LeftOutTrial(
-                            **result.model_dump(include=set(LeftOutTrial.model_fields)) | {"reason": str(reason)}
-                        )
-                    )
+                    about = result.model_dump(include={"trial_id", "trial_name", "task"})
+                    left_out.append(LeftOutTrial(**about, reason=str(reason)))
         return left_out
 
     def unpack(self, trial_id: str, into: Path) -> Trial:
@@ -171,13 +179,21 @@ def _redact_literal(literal: str) -> str:
     return literal if redact(value) == value else json.dumps(redact(value))
 
 
-def _expectation(result: CaseResult, review: Label | None) -> Expectation:
-    outcome = review.outcome if review else result.outcome
+def _strength_of(result: CaseResult) -> int:
+    if result.outcome is None:
+        return _NO_VERDICT
+    if result.reviewed_by:
+        return _REVIEW
+    return _RULES if result.by_rules else _MODEL
+
+
+def _expectation(result: CaseResult) -> Expectation:
+    outcome = result.outcome
     if outcome is None:
         raise BadRecord(f"It has no verdict ({result.status}).")
     if result.replay != "reproduced":
         raise BadRecord(f"Its replay is {result.replay}: {result.replay_reason}")
-    correct = {"TP": "yes", "FN": (review or result).work_correct}.get(outcome, "no")
+    correct = {"TP": "yes", "FN": result.work_correct}.get(outcome, "no")
     if correct not in ("yes", "no"):
         raise BadRecord("It is not known whether its work was correct.")
     return Expectation(
@@ -187,8 +203,8 @@ def _expectation(result: CaseResult, review: Label | None) -> Expectation:
         task_folder=Path(result.task_path or result.task).name,
         must_pass=correct == "yes",
         outcome="TN" if (outcome, correct) == ("FN", "no") else outcome,
-        decided_by=review.reviewer if review else result.judge_id,
-        summary=review.note if review else result.summary,
+        decided_by=result.reviewed_by or result.decided_by,
+        summary=result.summary,
         pass_rule=result.pass_rule,
         instructions=instruction_hashes(workings_of(result).source_hashes),
     )

@@ -12,7 +12,7 @@ from judge.measure.agreement import compare, reference_first
 from judge.measure.agreement_results import PairAgreement
 from judge.measure.labels.model import Rater
 from judge.measure.labels.sources import judge_rater, load_raters, settled_rater
-from judge.runs.results import Heard, is_joint
+from judge.runs.results import HeardItem
 from judge.runs.reviews import Label
 from judge.runs.stored import Stored
 
@@ -31,7 +31,7 @@ def judge_names(results: Iterable[Stored]) -> dict[str, str]:
     return {judge_id: model if uses[kind, model] == 1 else judge_id for kind, judge_id, model in judges}
 
 
-def agreements_of(items: Sequence[Heard], settled: Sequence[Label], files: Sequence[Rater]) -> list[PairAgreement]:
+def agreements_of(items: Sequence[HeardItem], settled: Sequence[Label], files: Sequence[Rater]) -> list[PairAgreement]:
     hearings: list[Stored] = [hearing for item in items for hearing in item.hearings]
     names, by_judge = judge_names(hearings), defaultdict(list)
     for hearing in hearings:
@@ -40,7 +40,7 @@ def agreements_of(items: Sequence[Heard], settled: Sequence[Label], files: Seque
     if len(by_judge) + len(reviewers) + len(files) < 2:
         return []
     raters = reference_first([*files, *reviewers, *(judge_rater(name, own) for name, own in sorted(by_judge.items()))])
-    joint = {names[hearing.judge_id] for hearing in hearings if is_joint(hearing)}
+    joint = {names[hearing.judge_id] for hearing in hearings if hearing.is_joint}
     questions = [
         (first, second, question)
         for first, second in itertools.combinations(raters, 2)

@@ -21,7 +21,7 @@ def audit_detail(task: HeardTask, sources: InputFinder, *, hidden: bool = False,
         detail.hearings = [facts_only(read_workings(result, detail.notes))]
     else:
         detail.hearings = [_heard(each, detail.notes) for each in task.hearings]
-        if len(task.hearings) > 1:
+        if len(task.hearings) > 1 or result.reviewed_by:
             detail.hearings.insert(0, _heard(result, detail.notes).model_copy(update={"title": "Counted"}))
     try:
         _add_evidence(detail, result, sources, for_review=for_review)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from judge.runs.results import HeardTask
-from judge.runs.reviews import Standing, State
+from judge.runs.reviews import State
 
 
 class AuditRow(BaseModel):
@@ -22,6 +22,7 @@ class AuditRow(BaseModel):
     criteria: list[str] = []
     failed_criteria: list[str] = []
     by_rules: bool = False
+    decided_by: str = ""
     review: State | None = None
     settled: str | None = None
 
@@ -32,7 +33,7 @@ class AuditStage(BaseModel):
     decision: str | None = None  # where a click on it leads
 
 
-def audit_row(task: HeardTask, standing: Standing | None, *, hidden: bool = False) -> AuditRow:
+def audit_row(task: HeardTask, *, hidden: bool = False) -> AuditRow:
     result = task.result
     row = AuditRow(
         key=task.key,
@@ -46,8 +47,9 @@ def audit_row(task: HeardTask, standing: Standing | None, *, hidden: bool = Fals
         return row
     row.decision, row.summary = result.decision or result.status, result.summary or result.reason or ""
     row.criteria, row.by_rules = list(result.criteria), result.by_rules
+    row.decided_by = result.decided_by
     row.failed_criteria = [name for name, answer in result.criteria.items() if answer.outcome == "fail"]
-    if standing:
+    if standing := task.review:
         row.review, row.settled = standing.state, standing.label.decision if standing.label else None
     return row
 

@@ -10,10 +10,10 @@ from judge.report.agreements import read_label_files
 from judge.report.audit_detail import audit_detail
 from judge.report.detail import Detail, trial_detail
 from judge.report.families import name_families
-from judge.report.index import Index, Reviews, build_index
+from judge.report.index import Index, build_index
 from judge.report.page import MAX_FILE_MB, check_destination, write_page
 from judge.runs.find_inputs import InputFinder
-from judge.runs.results import Heard, HeardTrial, Results
+from judge.runs.results import HeardItem, HeardTrial, Results
 from judge.stats.suite_results import SuiteAnalysis
 
 
@@ -39,10 +39,9 @@ def build_report(
     """`namer` names the failure families. `tasks` and `trials` say where they are now, if they have moved."""
     check_destination(out)
     settings = settings or Settings()
-    results, label_files = Results.load(runs, judge), read_label_files(labels, settings)
-    reviews = Reviews.of(results, settings)
-    index = build_index(results, reviews, settings, label_files)
-    warnings = [*results.unreadable, *reviews.unreadable, *(note for rater in label_files for note in rater.notes)]
+    results, label_files = Results.load(runs, judge, settings).or_fail(), read_label_files(labels, settings)
+    index = build_index(results, settings, label_files)
+    warnings = [*results.unreadable, *(note for rater in label_files for note in rater.notes)]
     if namer and name_families(index.families, index.trials, namer):
         index.families_named_by = namer.model
     elif namer:
@@ -50,8 +49,8 @@ def build_report(
     sources, without_evidence = InputFinder(tasks, trials), []
 
     def details() -> Iterator[tuple[str, Detail]]:
-        for item in results.items:
-            detail = detail_of(item, reviews, sources)
+        for item in (*results.items, *results.not_judged):
+            detail = detail_of(item, sources)
             if detail.excerpts_only:
                 without_evidence.append(item)
             yield item.key, detail
@@ -69,13 +68,11 @@ def build_suite_report(suite: SuiteAnalysis, title: str, out: Path) -> Path:
     return write_page(Index(title=title, suite=suite), (), out)
 
 
-def detail_of(
-    item: Heard, reviews: Reviews, sources: InputFinder, *, hidden: bool = False, for_review: bool = False
-) -> Detail:
+def detail_of(item: HeardItem, sources: InputFinder, *, hidden: bool = False, for_review: bool = False) -> Detail:
     if isinstance(item, HeardTrial):
         detail = trial_detail(item, sources, hidden=hidden, for_review=for_review)
     else:
         detail = audit_detail(item, sources, hidden=hidden, for_review=for_review)
-    if not hidden and item.item in reviews.by_item:
-        detail.reviews = reviews.by_item[item.item].reviews
+    if not hidden and item.review:
+        detail.reviews = item.review.reviews
     return detail

@@ -15,7 +15,7 @@ from judge.report.review_form import Form
 from judge.report.rows import Shape, shape_of
 from judge.runs.find_inputs import InputFinder
 from judge.runs.folder import judge_trajectory_of, workings_of
-from judge.runs.results import HeardTrial, is_joint
+from judge.runs.results import HeardTrial
 from judge.runs.reviews import Label
 from judge.runs.stored import CaseResult, Stored, Workings
 from judge.runs.stored_hints import Experiment, read_experiments
@@ -163,7 +163,9 @@ def _trial_hearings(trial: HeardTrial, notes: list[str]) -> list[Hearing]:
     counting = heard(trial.result)
     if trial.result.votes:
         counting.title = "Cascade" if trial.result.judge_harness == "cascade" else "Majority"
-    return [counting, *(heard(each) for each in trial.hearings if each is not trial.result and not is_joint(each))]
+    if trial.result.reviewed_by:
+        counting.title = f"Review by {trial.result.reviewed_by}"
+    return [counting, *(heard(each) for each in trial.hearings if each is not trial.result and not each.is_joint)]
 
 
 def _add_evidence(detail: Detail, result: CaseResult, sources: InputFinder, *, for_review: bool) -> None:

@@ -1,7 +1,6 @@
 """Everything that the pages show, apart from each item's detail."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 
@@ -18,7 +17,6 @@ from judge.report.review_queue import ReviewState
 from judge.report.rows import TrialRow, trial_row
 from judge.report.systems import SOLVED, Basis, HarnessSwap, System, frontier_of, swaps_of, systems_of
 from judge.runs.results import Results
-from judge.runs.reviews import ReviewRules, Standing, standings
 from judge.stats.suite_results import SuiteAnalysis
 
 
@@ -43,33 +41,19 @@ class Index(BaseModel):
     review: ReviewState | None = None
 
 
-@dataclass(frozen=True)
-class Reviews:
-    by_item: dict[str, Standing]
-    unreadable: list[str]
-
-    @classmethod
-    def of(cls, results: Results, settings: Settings) -> "Reviews":
-        labels, unreadable = results.read_labels()
-        return cls(standings(labels, settings.section("review", ReviewRules)), unreadable)
-
-
 def build_index(
-    results: Results,
-    reviews: Reviews,
-    settings: Settings,
-    label_files: Sequence[Rater] = (),
-    hidden: Container[str] = (),
+    results: Results, settings: Settings, label_files: Sequence[Rater] = (), hidden: Container[str] = ()
 ) -> Index:
     """The verdicts and reviews of `hidden` items are dropped here, before anything is counted or drawn from them."""
-    rows = [trial_row(trial, settings.prices, hidden=trial.item in hidden) for trial in results.trials]
-    audits = [audit_row(task, reviews.by_item.get(task.item), hidden=task.item in hidden) for task in results.tasks]
+    trials = [*results.trials, *results.not_judged]
+    rows = [trial_row(trial, settings.prices, hidden=trial.item in hidden) for trial in trials]
+    audits = [audit_row(task, hidden=task.item in hidden) for task in results.tasks]
     shown = [item for item in results.items if item.item not in hidden]
-    settled = [standing.label for item in shown if (standing := reviews.by_item.get(item.item)) and standing.label]
+    settled = [item.review.label for item in shown if item.review and item.review.label]
     agreements = agreements_of(shown, settled, label_files)
     answers = {trial.item: trial.result.criteria for trial in results.trials if trial.item not in hidden}
     systems = systems_of(rows)
-    unread = len(results.unreadable) + len(reviews.unreadable)
+    unread = len(results.unreadable)
     return Index(
         title=", ".join(run.name for run in results.runs),
         judges=sorted({hearing.judge_id for item in shown for hearing in item.hearings}),

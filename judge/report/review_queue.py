@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from judge.common.storage import key_of
-from judge.runs.results import Heard, HeardTask
+from judge.runs.results import HeardItem, HeardTask
 from judge.runs.reviews import Label, Standing
 
 
@@ -43,12 +43,12 @@ class ReviewState(BaseModel):
     settled: int
 
 
-def _concern(item: Heard) -> str | None:
+def _concern(item: HeardItem) -> str | None:
     """Why the model's answer on this item most needs a second look."""
     if isinstance(item, HeardTask):
-        reasons = {"Rejected": item.result.decision == "reject", "Unsure": item.result.decision == "unsure"}
+        reasons = {"Rejected": item.judged.decision == "reject", "Unsure": item.judged.decision == "unsure"}
     else:
-        result = item.result
+        result = item.judged
         # The embedded judge upholds everything at low confidence, which singles nothing out.
         doubtful = result.confidence == "low" and not result.by_rules
         reasons = {
@@ -59,7 +59,7 @@ def _concern(item: Heard) -> str | None:
     return next((reason for reason, holds in {**reasons, "Judges differ": item.is_disputed}.items() if holds), None)
 
 
-def planned_order(items: Sequence[Heard], reviewer: Reviewer) -> list[tuple[Heard, str | None]]:
+def planned_order(items: Sequence[HeardItem], reviewer: Reviewer) -> list[tuple[HeardItem, str | None]]:
     """Each item with a reason that this reviewer may see. The plan stays the same as labels come in."""
     if reviewer.sample is not None:
         # Drawn as `--sample` draws elsewhere, so that one seed gives every reviewer the same items.
@@ -70,26 +70,26 @@ def planned_order(items: Sequence[Heard], reviewer: Reviewer) -> list[tuple[Hear
     if not reviewer.blind:
         return [(item, _concern(item)) for item in (*pressing, *rest)]
 
-    def shuffled(some: Sequence[Heard], salt: str) -> list[Heard]:
+    def shuffled(some: Sequence[HeardItem], salt: str) -> list[HeardItem]:
         return sorted(some, key=lambda item: key_of(salt, reviewer.seed, item.item))
 
     # Were the overturned items alone at the front, being there would give the verdict away. Each is hidden among as
     # many others that look the same from outside: passes among passes, fails among fails, tasks among tasks.
     wanted = Counter(map(_outward_kind, pressing))
-    cover: list[Heard] = []
-    later: list[Heard] = []
+    cover: list[HeardItem] = []
+    later: list[HeardItem] = []
     for item in shuffled(rest, "cover"):
         wanted[_outward_kind(item)] -= 1
         (cover if wanted[_outward_kind(item)] >= 0 else later).append(item)
     return [(item, None) for item in (*shuffled([*pressing, *cover], "front"), *later)]
 
 
-def _outward_kind(item: Heard) -> bool | None:
-    return None if isinstance(item, HeardTask) else item.result.passed
+def _outward_kind(item: HeardItem) -> bool | None:
+    return None if isinstance(item, HeardTask) else item.judged.passed
 
 
 def review_state(
-    plan: Sequence[tuple[Heard, str | None]], standings: Mapping[str, Standing], reviewer: Reviewer
+    plan: Sequence[tuple[HeardItem, str | None]], standings: Mapping[str, Standing], reviewer: Reviewer
 ) -> ReviewState:
     conflicts, waiting = [], []
     for item, reason in plan:

@@ -44,7 +44,9 @@ class TrialRow(BaseModel):
     hypothesis: str | None = None
     proven: bool | None = None
     proof: Proof | None = None
+    decided_by: str = ""
     by_rules: bool = False
+    not_read: bool = False
     records_only: bool = False
     dissent: bool = False
     family: str | None = None
@@ -96,7 +98,7 @@ def trial_row(trial: HeardTrial, prices: Mapping[str, Price], *, hidden: bool = 
     row.shape, row.status, row.outcome = shape_of(result), result.status, result.outcome
     row.cause, row.work_correct, row.proven = result.cause, result.work_correct, result.proven
     row.summary, row.hypothesis = result.summary or result.reason or "", result.hypothesis
-    row.by_rules = result.by_rules
+    row.decided_by, row.by_rules, row.not_read = result.decided_by, result.by_rules, result.is_unread
     row.records_only = result.status in ANSWERED and result.rebuilt_from is None
     row.dissent = trial.is_disputed
     if result.proof and result.outcome in ("FP", "FN"):

@@ -14,7 +14,7 @@ from judge.hearing.verdict import Base
 from judge.records.case import Case
 from judge.records.task import Task
 from judge.replay.results import Attempt, Rebuild
-from judge.replay.task_states import State, TaskStates
+from judge.replay.task_states import State, TaskStates, not_rebuilt
 from judge.runs.run import Run
 from judge.verifier.recorded import recorded_verification
 from sandbox.base import SandboxError
@@ -24,6 +24,11 @@ class _Baselines(BaseModel):
     format_version: int = FORMAT_VERSION
     oracle: Attempt | None
     nop: Attempt | None
+
+
+def facts_from_records(case: Case, evidence: Evidence) -> Facts:
+    rebuild = not_rebuilt("The case was exported as a Harbor task, with nothing rebuilt or rerun.")
+    return Facts(case, evidence, recorded_verification(case.trial), rebuild)
 
 
 @contextmanager

@@ -2,39 +2,30 @@
 
 import json
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from harness_runners.base import Limits, Tool
+from harness_runners.base import Limits
 from harness_runners.budget import Price, Usage
 from harness_runners.prices import cost_of, price_of
-from judge.audit.charge import AuditCharge
-from judge.audit.task_trials import TaskTrials
 from judge.common.files import BadRecord
 from judge.common.settings import Settings
 from judge.common.text import estimate_tokens
-from judge.harbor.export_tasks import facts_from_records
-from judge.hearing.brief import write_brief
-from judge.hearing.evidence import Evidence
 from judge.hearing.judges import RULES, Judge
-from judge.records.case import Case
-from judge.replay.sandbox_policy import SandboxPolicy
-from judge.runs.auditing import audit_key
-from judge.runs.folder import RunFolder
-from judge.runs.judging import Court, slot_key, why_not_run
+from judge.runs.folder import Result, RunFolder
+from judge.runs.pipeline import Panel
+from judge.runs.role import NotHeard, Subject
 from judge.runs.run import is_final
-from judge.runs.stored import AuditResult, CaseResult, Stored
+from judge.runs.stored import Stored
 
 # Assumed, until the run folder holds hearings to go by: the turns of a short, a usual and a long hearing.
 TURNS = (4, 12, 30)
 TOOL_TOKENS, REPLY_TOKENS = 1500, 600  # of each turn
 FEWEST_TO_GO_BY = 5
-_REBUILD_TOKENS = 800  # what a rebuild adds to the brief
 _BRIEFS_WRITTEN = 50
-_AUDIT_BRIEF_TOKENS = 3000  # assumed, since most of it comes from the probes
 Basis = Literal["assumed", "measured", "free"]
 
 
@@ -50,87 +41,54 @@ class Estimate(BaseModel):
     cost_high_usd: float | None
 
 
-def estimate_cases(
-    cases: Sequence[Case],
-    court: Court,
+def estimate(
+    subjects: Iterable[Subject[Result]],
+    count: int,
+    panel: Panel[Any, Result],
     folder: RunFolder | None,
-    policy: SandboxPolicy,
     settings: Settings,
     limits: Limits,
+    refresh_verdicts: bool = False,
 ) -> list[Estimate]:
-    hearable = [case for case in cases if _needs_judge(case)]
-    spread = hearable[:: len(hearable) // _BRIEFS_WRITTEN + 1]
-    briefs = [tokens for case in spread if (tokens := _brief_tokens(case, court))]
-    opening = _fixed_tokens(court.charge.system, court.charge.tools) + round(statistics.fmean(briefs or [0]))
-    earlier = folder.verdicts() if folder else []
-
-    def is_finished(case: Case, judge: Judge, attempt: int) -> bool:
-        key = slot_key(case, policy, court.reruns, judge.id, attempt)
-        stored = folder.slot("cases", case.trial.id, key).read_if_sound(CaseResult) if folder else None
-        return stored is not None and is_final(stored)
-
+    """`count` is the number of subjects, which are taken one at a time so that memory stays small."""
+    role = panel.role
+    attempts = dict.fromkeys(panel.judges, panel.attempts) | ({panel.senior: 1} if panel.senior else {})
+    finished, hearable, briefs = dict.fromkeys(attempts, 0), 0, []
+    for subject in subjects:
+        try:
+            subject.read()
+            if hearable % (count // _BRIEFS_WRITTEN + 1) == 0:
+                briefs.append(subject.brief_tokens())
+        except (NotHeard, BadRecord):
+            continue
+        hearable += 1
+        for judge, times in attempts.items():
+            for attempt in range(1, times + 1):
+                stored = folder and _stored(subject, folder, role.stored, judge, attempt)
+                finished[judge] += bool(stored and is_final(stored, judge, refresh_verdicts))
+    fixed = estimate_tokens(role.system + json.dumps([asdict(tool) for tool in role.tools]))
+    opening = fixed + round(statistics.fmean(briefs or [0]))
+    earlier = folder.stored(role.folder, role.stored) if folder else []
     estimates = []
-    for judge in [*court.judges, *filter(None, [court.senior])]:
-        attempts = range(1, 2 if judge is court.senior else court.attempts + 1)
-        finished = sum(is_finished(case, judge, attempt) for case in hearable for attempt in attempts)
-        hearings = len(hearable) * len(attempts) - finished
-        estimates.append(
-            _total(judge, hearings, finished, *_cost_of_one(judge, opening, earlier, settings.prices, limits))
-        )
-    return estimates
-
-
-def estimate_audits(
-    tasks_with_trials: Sequence[TaskTrials],
-    charge: AuditCharge,
-    judges: Sequence[Judge],
-    folder: RunFolder | None,
-    policy: SandboxPolicy,
-    settings: Settings,
-    limits: Limits,
-) -> list[Estimate]:
-    hearable = [task_trials for task_trials in tasks_with_trials if task_trials.task]
-    opening = _fixed_tokens(charge.system(), charge.tools) + _AUDIT_BRIEF_TOKENS
-    earlier = folder.audits() if folder else []
-
-    def is_finished(task_trials: TaskTrials, judge: Judge) -> bool:
-        key = audit_key(task_trials, settings, policy, judge)
-        stored = folder.slot("audits", task_trials.name, key).read_if_sound(AuditResult) if folder else None
-        return stored is not None and is_final(stored)
-
-    estimates = []
-    for judge in judges:
-        finished = sum(is_finished(task_trials, judge) for task_trials in hearable)
+    for judge, times in attempts.items():
         costs = _cost_of_one(judge, opening, earlier, settings.prices, limits)
-        estimates.append(_total(judge, len(hearable) - finished, finished, *costs))
+        estimates.append(_total(judge, hearable * times - finished[judge], finished[judge], *costs))
     return estimates
+
+
+def _stored(
+    subject: Subject[Result], folder: RunFolder, model: type[Result], judge: Judge, attempt: int
+) -> Result | None:
+    if found := subject.slot(folder, judge.id, attempt).read_if_sound(model):
+        return found
+    older = subject.slot_of_first_release(folder, judge.id, attempt)
+    return older.read_if_sound(model) if older else None
 
 
 def _total(judge: Judge, hearings: int, finished: int, basis: Basis, each: Sequence[float | None]) -> Estimate:
     low, usual, high = (None if cost is None and hearings else round((cost or 0) * hearings, 4) for cost in each)
     counts = {"judge_id": judge.id, "hearings": hearings, "finished": finished, "basis": basis}
     return Estimate(**counts, cost_usd=usual, cost_low_usd=low, cost_high_usd=high)
-
-
-def _needs_judge(case: Case) -> bool:
-    if case.problem or case.task is None:
-        return False
-    try:  # Only a trial that ended in an error needs its trajectory read for this.
-        return not case.trial.exceptions or not why_not_run(case, Evidence.of(case).trajectory())
-    except BadRecord:
-        return False
-
-
-def _brief_tokens(case: Case, court: Court) -> int | None:
-    try:
-        brief = case.task and write_brief(facts_from_records(case, Evidence.of(case)), case.task, court.charge.prompts)
-    except BadRecord:
-        return None
-    return estimate_tokens(brief or "") + _REBUILD_TOKENS
-
-
-def _fixed_tokens(system: str, tools: Sequence[Tool]) -> int:
-    return estimate_tokens(system + json.dumps([asdict(tool) for tool in tools]))
 
 
 def _cost_of_one(

@@ -4,17 +4,17 @@ run.json                                  the format version
 cases/<subject>/<key>/verdict.json        written last, so that its presence means the rest is there
 cases/<subject>/<key>/workings.json
 cases/<subject>/<key>/trajectory.json     the judge's own, in ATIF
-audits/<subject>/<key>/...                likewise
+audits/<subject>/<key>/...                likewise, and so for each other role
 """
 
 import json
 import re
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
@@ -23,7 +23,6 @@ from judge.common.storage import FORMAT_VERSION, check_version, key_of, read_sto
 from judge.errors import RehearError
 from judge.runs.stored import AuditResult, CaseResult, Stored, Workings
 
-Kind = Literal["cases", "audits"]
 Result = TypeVar("Result", bound=Stored)
 
 
@@ -67,6 +66,11 @@ class Slot:
             setattr(result, name, value)
         if changes:
             write_atomically(self.path / "verdict.json", result.model_dump_json(indent=1))
+
+    def take_over(self, other: "Slot") -> None:
+        """Move a result here from the key that it had before, unless this slot has its own."""
+        with suppress(OSError):
+            other.path.rename(self.path)
 
     def set_aside(self) -> None:
         """Move an earlier result to a sibling folder, where it stays readable, to make room for a new try."""
@@ -127,12 +131,12 @@ class RunFolder:
                 Path(own.lock_file).unlink(missing_ok=True)
                 own.release()
 
-    def slot(self, kind: Kind, subject: str, key: str) -> Slot:
+    def slot(self, kind: str, subject: str, key: str) -> Slot:
         """`subject` comes from evidence, so only a harmless form of it names the folder."""
         name = re.sub(r"[^A-Za-z0-9_-]", "_", subject)[:64]
         return Slot(self.path / kind / (name if name == subject else f"{name}-{key_of(subject)[:8]}") / key)
 
-    def stored(self, kind: Kind, model: type[Result]) -> list[Result]:
+    def stored(self, kind: str, model: type[Result]) -> list[Result]:
         """Everything ever stored, oldest first."""
         found = []
         for path in (self.path / kind).glob("*/*/verdict.json"):
@@ -151,32 +155,6 @@ class RunFolder:
         """The newest audit of each task by each judge."""
         newest = {(r.source or "", r.task, r.judge_id): r for r in self.stored("audits", AuditResult)}
         return [newest[key] for key in sorted(newest)]
-
-
-def of_one_judge(results: Sequence[Result], judge: str | None) -> list[Result]:
-    """The results of the only judge there is, or of the one that `judge` names: its id, its model, or a part."""
-    ids = sorted({result.judge_id for result in results})
-    if judge is not None:
-        exact = sorted({r.judge_id for r in results if judge in (r.judge_id, r.judge_model)})
-        chosen = exact or [judge_id for judge_id in ids if judge in judge_id]
-        if len(chosen) != 1:
-            cause = "several judges" if chosen else "no judge"
-            raise RehearError(f"--judge {judge} names {cause}. The run holds: {', '.join(ids) or 'none'}.")
-        ids = chosen
-    if len(ids) > 1:
-        raise RehearError(f"The run holds several judges. Choose one with --judge: {', '.join(ids)}.")
-    return [result for result in results if result.judge_id in ids]
-
-
-def holds_judge(results: Sequence[Stored], judge: str) -> bool:
-    return any(judge in result.judge_id or judge == result.judge_model for result in results)
-
-
-def of_judge_and_auditor(results: Sequence[Stored], judge: str | None) -> list[Stored]:
-    """As `of_one_judge`, for each kind apart: one model has two ids, as it judges and audits with different prompts."""
-    kinds = [[result for result in results if isinstance(result, kind)] for kind in (CaseResult, AuditResult)]
-    holding: list[Sequence[Stored]] = [kind for kind in kinds if judge is None or holds_judge(kind, judge)]
-    return [result for kind in holding or [results] for result in of_one_judge(kind, judge)]
 
 
 def workings_of(result: Stored) -> Workings:

@@ -12,7 +12,6 @@ from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
 from judge.common.files import BadRecord, parse, read_text
-from judge.common.settings import Settings
 from judge.common.storage import FORMAT_VERSION
 from judge.errors import RehearError
 from judge.hearing.verdict import Cause, Miss, Outcome, WorkCorrect
@@ -169,9 +168,3 @@ def _common(voices: Sequence[Label]) -> Label:
             "note": "\n".join(voice.note for voice in voices if voice.note),
         }
     )
-
-
-def settled_labels(labels: Iterable[Label], settings: Settings | None = None) -> list[Label]:
-    """One label for each trial and each task that reviewers have settled."""
-    rules = (settings or Settings()).section("review", ReviewRules)
-    return [standing.label for standing in standings(labels, rules).values() if standing.label]

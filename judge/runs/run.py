@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from types import TracebackType
 from typing import Any, Generic, Self, TypeVar
 
@@ -22,7 +21,7 @@ from judge.hearing.verdict import Status
 from judge.runs.containers import Containers
 from judge.runs.folder import Result, RunFolder, Slot
 from judge.runs.log import open_log
-from judge.runs.stored import Workings
+from judge.runs.stored import Stored, Workings
 from sandbox.base import SandboxError
 
 Item = TypeVar("Item")
@@ -45,13 +44,6 @@ class Filled(Generic[Result]):
     is_new: bool
 
 
-def provenance(judge: Judge, attempt: int, heard: Heard[Any] | None = None) -> dict[str, Any]:
-    """The fields of `Stored` that say who judged, when and at what cost."""
-    who = {"judge_id": judge.id, "judge_harness": judge.harness_name, "judge_model": judge.model, "attempt": attempt}
-    cost = {"judge_usage": heard.transcript.usage, "judge_seconds": round(heard.seconds, 2)} if heard else {}
-    return who | cost | {"created_at": datetime.now(UTC)}
-
-
 def _redacted(value: Model) -> Model:
     return type(value).model_validate(redact_all(value.model_dump()))
 
@@ -72,6 +64,8 @@ class Run:
         self.folder, self.containers = folder, containers
         self.limits, self.budget = limits or Limits(), budget or Budget()
         self.concurrency, self.only_next = concurrency, only_next
+        self.refresh_verdicts = False  # whether to hear again what older bundled prompts decided
+        self.of_older_prompts: list[Stored] = []  # such results that were kept
         self.log = open_log(folder.path)
         self._warn, self._stack = warn, ExitStack()
         self._no_room = threading.Event()
@@ -125,24 +119,24 @@ class Run:
         slot: Slot,
         model: type[Result],
         produce: Callable[[Result | None], NewResult[Result] | None],
+        judge: Judge | None = None,
         **locations: str | None,
     ) -> Filled[Result] | None:
         """The slot's result, stored or new. None if the run stopped first.
 
-        `produce` gets the provisional result if there is one, and returns None to keep that or to store nothing.
+        `produce` gets the result that it may replace, if any, and returns None to keep that or to store nothing.
         `locations` are the result's path fields, as they are today.
         """
         while True:
             stored = slot.read_if_sound(model)
             try:
-                if stored and is_final(stored):
-                    slot.refresh(stored, **locations)
-                    return Filled(stored, is_new=False)
+                if stored and is_final(stored, judge, self.refresh_verdicts):
+                    return self._reuse(slot, stored, judge, locations)
                 with slot.claim() as held:
                     if held:
-                        settled = self._fill(slot, model, produce)
+                        settled = self._fill(slot, model, produce, judge)
                         if settled and not settled.is_new:
-                            slot.refresh(settled.result, **locations)
+                            return self._reuse(slot, settled.result, judge, locations)
                         return settled
             except OSError as error:
                 self._start_no_more(f"{self.folder.path} cannot be written ({error.strerror})")
@@ -150,14 +144,30 @@ class Run:
                 return None
             time.sleep(_POLL_SEC)  # Another command holds it, and may yet fail.
 
+    def _reuse(
+        self, slot: Slot, result: Result, judge: Judge | None, locations: dict[str, str | None]
+    ) -> Filled[Result]:
+        slot.refresh(result, **locations)
+        if judge and result.was_heard and has_older_prompts(result, judge):
+            self.of_older_prompts.append(result)
+        return Filled(result, is_new=False)
+
     def _fill(
-        self, slot: Slot, model: type[Result], produce: Callable[[Result | None], NewResult[Result] | None]
+        self,
+        slot: Slot,
+        model: type[Result],
+        produce: Callable[[Result | None], NewResult[Result] | None],
+        judge: Judge | None,
     ) -> Filled[Result] | None:
         stored = slot.read_if_sound(model)
         usable = stored if stored and not _has_failed(stored) else None
         if shutil.disk_usage(self.folder.path).free < LEAST_FREE_MIB * 2**20:
             self._start_no_more(f"the disk of {self.folder.path} has less than {LEAST_FREE_MIB} MiB free")
-        product = None if (usable and is_final(usable)) or self._is_over() else produce(usable)
+        is_done = usable is not None and is_final(usable, judge, self.refresh_verdicts)
+        product = None if is_done or self._is_over() else produce(usable)
+        if product and usable and usable.was_heard and not usable.provisional and not product.result.was_heard:
+            self._warn(f"{slot.path} could not be heard again, so its verdict stays: {product.result.status}.")
+            product = None
         # Once the engine is closed its errors look like facts about the case.
         if product is None or self.containers.closed:
             return Filled(usable, is_new=False) if usable else None
@@ -203,5 +213,15 @@ def _has_failed(result: Result) -> bool:
     return result.status == "judge_failed"
 
 
-def is_final(result: Result) -> bool:
-    return not _has_failed(result) and not result.provisional
+def has_older_prompts(result: Stored, judge: Judge) -> bool:
+    return (result.prompts_digest or result.judge_id.rpartition(":")[2]) != judge.prompts_digest
+
+
+def is_final(result: Stored, judge: Judge | None = None, refresh_verdicts: bool = False) -> bool:
+    if result.status == "judge_failed" or result.provisional:
+        return False
+    if judge is None:
+        return True
+    if not result.was_heard:  # Nothing was paid for, and a later release may be able to hear it.
+        return result.prompts_digest == judge.prompts_digest
+    return not (refresh_verdicts and has_older_prompts(result, judge))

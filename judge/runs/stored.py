@@ -3,13 +3,13 @@
 from datetime import datetime
 from pathlib import Path
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 from harness_runners.budget import Usage
 from judge.audit.findings import Audit, AuditedTrial, Finding
 from judge.common.rewards import PassRule
 from judge.common.storage import FORMAT_VERSION
-from judge.hearing.verdict import Record, Status, Verdict
+from judge.hearing.verdict import ANSWERED, Record, Status, Verdict
 from judge.records.case import CaseRow
 from judge.records.trial import AgentUsage
 from judge.replay.results import Rebuild, RebuiltFrom, ReplayStatus
@@ -33,6 +33,7 @@ class Stored(BaseModel):
     judge_id: str  # harness:model:prompt hash
     judge_harness: str
     judge_model: str
+    prompts_digest: str | None = None  # of the prompts as they were sent; the first release had it in `judge_id`
     attempt: int = 1
     created_at: datetime
     judge_usage: Usage = Usage()
@@ -41,6 +42,7 @@ class Stored(BaseModel):
     provisional: bool = False  # heard from records for a cause that may pass; a later run tries the sandbox again
     resumed_at: datetime | None = None  # when a run last chose this over a newer result
     votes: list[Vote] = []  # of a panel, a cascade or repeats
+    reviewed_by: str | None = None  # set on reading, when a settled review decides
     folder: Path | None = Field(default=None, exclude=True)  # where it was read from
 
     @property
@@ -49,7 +51,25 @@ class Stored(BaseModel):
 
     @property
     def by_rules(self) -> bool:
-        return self.judge_model == "rules"
+        return self.judge_model == "rules" and not self.reviewed_by
+
+    @property
+    def is_joint(self) -> bool:
+        """Whether it is a panel's or a cascade's, made of other hearings."""
+        return self.judge_harness in ("panel", "cascade")
+
+    @property
+    def was_heard(self) -> bool:
+        return self.status in ANSWERED
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def decided_by(self) -> str:
+        """`review:NAMES`, `majority:IDS`, or one judge's id."""
+        if self.reviewed_by:
+            return f"review:{self.reviewed_by}"
+        voters = sorted({vote.judge_id for vote in self.votes})
+        return f"majority:{'+'.join(voters)}" if len(voters) > 1 and not self.is_joint else self.judge_id
 
 
 class ReplayRow(CaseRow):
@@ -82,15 +102,25 @@ class CaseResult(Stored, Verdict, ReplayRow):
     agent_seconds: float | None
     agent_usage: AgentUsage
 
+    @property
+    def is_unread(self) -> bool:
+        """The rules found nothing against the verifier, and nobody read the work."""
+        return self.by_rules and self.outcome in ("TP", "TN")
 
-class AuditResult(Stored, Audit):
-    """verdict.json of an audit, and a line of `audit --json`."""
+
+class TaskResult(Stored):
+    """Common to the results of roles that hear a whole task."""
 
     task: str
     source: str | None
     task_path: str
     task_digest: str | None
     pass_rule: PassRule
+
+
+class AuditResult(TaskResult, Audit):
+    """verdict.json of an audit, and a line of `audit --json`."""
+
     trials: list[AuditedTrial] = []
     findings: list[Finding] = []  # of the probes
     no_sandbox: str | None = None  # why it was audited from records alone

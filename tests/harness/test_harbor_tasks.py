@@ -9,10 +9,10 @@ from judge.common.prompts import Prompts
 from judge.common.settings import Settings
 from judge.harbor.export_tasks import export_case
 from judge.harbor.import_verdicts import Importer
-from judge.hearing.judges import Charge
 from judge.records.case import find_cases
 from judge.records.trial import Trial
 from judge.replay.sandbox_policy import SandboxPolicy
+from judge.roles.judge import TrialJudge
 from judge.runs.containers import Containers
 from judge.runs.folder import RunFolder
 from judge.runs.run import Run
@@ -33,7 +33,7 @@ def export(tmp_path, task_files=None, **trial):
     make_trial(tmp_path / "job" / "sum__a", make_task(tmp_path / "sum", task_files), **trial)
     [case] = find_cases([tmp_path / "job"])
     (tmp_path / "exported").mkdir()
-    return export_case(case, Charge(Prompts()), tmp_path / "exported")
+    return export_case(case, TrialJudge(Prompts()), tmp_path / "exported")
 
 
 def take(tmp_path, task, given, name="hearing", **moved):

@@ -6,7 +6,6 @@ Neither is ever made again: a later release adds files of its own.
 
 import inspect
 import json
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -18,14 +17,6 @@ from tests.support.in_process import invoke
 
 HERE = Path(__file__).parent
 SURFACE = json.loads((HERE / "surface.json").read_text())
-
-
-@pytest.fixture
-def stored(tmp_path, monkeypatch):
-    with tarfile.open(HERE / "format1.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
 
 
 def keys_in(run):

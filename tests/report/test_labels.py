@@ -5,7 +5,12 @@ import pytest
 
 from judge.common.settings import Settings
 from judge.errors import RehearError
-from judge.runs.reviews import Label, LabelLog, ReviewRules, settled_labels, standings
+from judge.runs.reviews import Label, LabelLog, ReviewRules, standings
+
+
+def settled_labels(labels, settings=None):
+    rules = (settings or Settings()).section("review", ReviewRules)
+    return [standing.label for standing in standings(labels, rules).values() if standing.label]
 
 
 def label(reviewer, outcome, **more):

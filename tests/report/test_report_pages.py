@@ -145,10 +145,10 @@ def test_a_large_report_becomes_a_folder_that_opens_from_disk(page, run, tmp_pat
 
 
 @pytest.mark.parametrize("fate", ["moved", "changed"])
-def test_without_the_trial_the_stored_excerpt_is_shown(page, tmp_path, progress):
+def test_without_the_trial_the_stored_excerpt_is_shown(page, tmp_path, fate):
     run = StoredRun(tmp_path)
     result = run.add("cheat", "FP", trial={"steps": [SHORTCUT]}, cite=[{"step": 2, "quote": SHORTCUT}], judge="rules")
-    if progress == "moved":
+    if fate == "moved":
         shutil.move(tmp_path / "jobs", tmp_path / "elsewhere")
         assert build_report([run.path], tmp_path / "report.html", trials=[tmp_path / "elsewhere"]).warnings == []
     else:

@@ -11,14 +11,14 @@ from harness_runners.base import Limits
 from harness_runners.budget import Price
 from judge.common.prompts import Prompts
 from judge.common.settings import Settings
-from judge.hearing.judges import Charge
 from judge.records.case import find_cases
 from judge.replay.sandbox_policy import SandboxPolicy
+from judge.roles.judge import TrialJudge
 from judge.runs import folder as folder_module
 from judge.runs.containers import Containers
 from judge.runs.cost_estimate import assumed_cost
 from judge.runs.folder import RunFolder
-from judge.runs.judging import Court, judge_cases
+from judge.runs.pipeline import Panel, hear_all
 from judge.runs.run import Run
 from tests.support.cli import rehear
 from tests.support.fixtures import SUM_COMMAND, make_task, make_trial
@@ -69,11 +69,11 @@ def no_space(*_):
 )
 def test_a_full_disk_stops_unpaid_work_with_its_cause(tmp_path, monkeypatch, target, name, stand_in, reason):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
-    task, charge = make_task(tmp_path / "sum"), Charge(Prompts())
+    task, role = make_task(tmp_path / "sum"), TrialJudge(Prompts())
     cases = find_cases([make_trial(tmp_path / "job" / each, task) for each in "ab"])
     with Run(RunFolder.create(tmp_path / "run"), Containers(SandboxPolicy(), Settings()), concurrency=1) as run:
         monkeypatch.setattr(target, name, stand_in)
-        outcomes = list(judge_cases(cases, Court(charge, [charge.judge("builtin", "rules", {})]), run))
+        outcomes = list(hear_all(cases, Panel(role, [role.judge("builtin", "rules", {})]), run))
     assert [outcome.final for outcome in outcomes] == [None]
     assert reason in run.budget.reason and not run.folder.verdicts()
 

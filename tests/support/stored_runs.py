@@ -166,5 +166,7 @@ def add_audit(run, name, decision, *, judge="acme/judge"):
         trials=[AuditedTrial(label="t1", **dict(case.row()))],
         findings=[leak] if decision == "reject" else [],
     )
-    run.folder.slot("audits", name, key_of(judge)).write(result, Workings(), judge_trajectory(result.summary))
+    run.folder.slot("audits", name, key_of(judge, case.task.digest)).write(
+        result, Workings(), judge_trajectory(result.summary)
+    )
     return result

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from judge.cli.model_options import Judging, Limiting, OutRun, exit_if_unfinished, gates_of, tell_ending, with_progress
+from judge.cli.hear import hear_and_tell, print_dry_run
+from judge.cli.model_options import Judging, Limiting, OutRun, exit_if_unfinished, gates_of
 from judge.cli.options import AsJson, DryRun, Sandboxing, Scoring, TaskPaths, flag_in, grouped
 from judge.cli.print.audits import RULES_NOTE, print_audits
-from judge.cli.print.console import EXIT_GATE_FAILED, note, print_json, say, warn
+from judge.cli.print.console import EXIT_GATE_FAILED, note, say, warn
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
-    from judge.audit.charge import AuditCharge
     from judge.audit.task_trials import TaskTrials
     from judge.hearing.judges import Judge
-    from judge.runs.run import Run
+    from judge.runs.pipeline import ItemOutcome
     from judge.runs.stored import AuditResult
 
 _who, _which = flag_in("Who judges"), flag_in("Which tasks")
@@ -47,7 +47,7 @@ def command(
 
     gates = gates_of(fail_on, ("accept", "reject", "unsure", "no_evidence", "judge_failed"))
     settings = scoring.settings()
-    charge = audit_charge(judging, anchors, replace_rubric=replace_rubric)
+    panel = judging.choice(settings).for_audits(anchors, replace_rubric)
     tasks_with_trials, unplaced = gather(tasks, trials or (), settings)
     for trial in unplaced:
         warn(trial.problem or f"{trial.path} fits several tasks and is the same as none, so it is left out.")
@@ -60,23 +60,22 @@ def command(
     ][:limit]
     if not chosen:
         raise RehearError("The flags leave no task to audit. Loosen --from, -i or -x.")
-    judges = [charge.judge(judging.harness, model, settings.prices) for model in judging.chosen_models()]
     if dry_run:
-        from judge.cli.print.estimates import print_estimates
-        from judge.runs.cost_estimate import estimate_audits
-        from judge.runs.folder import RunFolder
-
-        folder = RunFolder(output) if (output / "run.json").exists() else None
-        estimates = estimate_audits(chosen, charge, judges, folder, sandboxing.policy(), settings, limiting.limits())
-        print_estimates(estimates, cascade=False, as_json=as_json)
+        print_dry_run(chosen, panel, output, settings, sandboxing, limiting, as_json=as_json)
         return
+    each_judges: list[AuditResult] = []
+
+    def print_summary(outcomes: Sequence["ItemOutcome[TaskTrials, AuditResult]"]) -> None:
+        each_judges.extend(filled.result for outcome in outcomes for filled in outcome.stored)
+        _print(outcomes, panel.judges, as_json)
+
     with limiting.open_run(output, sandboxing, settings) as run:
-        results = hear_tasks(chosen, charge, judges, run, as_json=as_json)
+        hear_and_tell(chosen, panel, run, print_summary, as_json=as_json)
     if run.only_next:
         return
-    if any(gates & {result.decision, result.status} for result in results):
+    if any(gates & {result.decision, result.status} for result in each_judges):
         raise typer.Exit(EXIT_GATE_FAILED)
-    exit_if_unfinished(results, len(chosen) * len(judges))
+    exit_if_unfinished(each_judges, len(chosen) * len(panel.judges))
 
 
 def _is_named(task_trials: "TaskTrials", patterns: Sequence[str]) -> bool:
@@ -99,45 +98,13 @@ def _kept_by_filter(tasks_with_trials: list["TaskTrials"], path: Path | None) ->
     ]
 
 
-def audit_charge(judging: Judging, anchors: Path | None = None, *, replace_rubric: bool = False) -> "AuditCharge":
-    from judge.audit.anchors import BUNDLED_ANCHORS, read_anchors
-    from judge.audit.charge import AuditCharge, audit_criteria
-    from judge.common.prompts import Prompts
-    from judge.hearing.rubric import read_rubric
-
-    if replace_rubric and not judging.rubric:
-        raise RehearError("--replace-rubric leaves no criterion. Give your own with --rubric FILE.")
-    prompts = Prompts(judging.prompts)
-    criteria = audit_criteria(prompts, read_rubric(judging.rubric) if judging.rubric else (), replace=replace_rubric)
-    return AuditCharge(prompts, criteria, read_anchors(anchors or BUNDLED_ANCHORS))
-
-
-def hear_tasks(
-    tasks_with_trials: Sequence["TaskTrials"],
-    charge: "AuditCharge",
-    judges: Sequence["Judge"],
-    run: "Run",
-    *,
-    as_json: bool = False,
-) -> list["AuditResult"]:
-    from judge.runs.auditing import audit_tasks
-
-    settled = []
-    coming = audit_tasks(tasks_with_trials, charge, judges, run)
-    for of_task in coming if run.only_next else with_progress(coming, len(tasks_with_trials), "Auditing", run.budget):
-        settled += of_task
-        for each in of_task:
-            if as_json and (each.is_new or not run.only_next):
-                print_json(each.result)
-    results = [each.result for each in settled]
-    if run.only_next:
-        return results
+def _print(
+    outcomes: Sequence["ItemOutcome[TaskTrials, AuditResult]"], judges: Sequence["Judge"], as_json: bool
+) -> None:
+    results = [filled.result for outcome in outcomes for filled in outcome.stored]
     for judge in judges:
         if not as_json:
             say(judge.id, "bold")
             print_audits([result for result in results if result.judge_id == judge.id])
         elif judge.model == "rules":
             note(RULES_NOTE)
-    resumed = sum(not each.is_new for each in settled)
-    tell_ending(run, resumed, len(tasks_with_trials) * len(judges) - len(results), as_json=as_json)
-    return results

@@ -4,23 +4,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from judge.cli.commands.audit import audit_charge
-from judge.cli.commands.judge import convene
-from judge.cli.model_options import Judging, Limiting, OutRun, tell_ending, with_progress
+from judge.cli.hear import hear_for_scoring
+from judge.cli.model_options import Judging, Limiting, OutRun, tell_ending
 from judge.cli.options import AsJson, Sandboxing, Scoring, flag_in, grouped
-from judge.cli.print.calibrations import Gating, hear_labelled, print_calibrations
+from judge.cli.print.calibrations import Gating, print_calibrations
 from judge.cli.print.case_problems import exit_if_reward_unclear
 from judge.cli.print.console import count, print_json, say, warn
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
-    from judge.audit.charge import AuditCharge
     from judge.audit.task_trials import TaskTrials
     from judge.common.settings import Settings
     from judge.measure.calibration_labels import Truth
     from judge.records.case import Case
-    from judge.runs.run import Run
-    from judge.runs.stored import AuditResult
 
 _truth, _outside = flag_in("Which labels"), flag_in("An outside judge")
 
@@ -67,14 +63,13 @@ def command(
         _score(truth, score, gating, as_json=as_json)
         return
     cases, tasks_with_trials = _subjects(truth, trials or [], tasks or [], settings, fetch=not sandboxing.offline)
-    judging = replace(judging, models=judging.chosen_models())
-    court = convene(judging, settings)
-    charge = audit_charge(judging) if tasks_with_trials else None
+    choice = judging.choice(settings)
+    judges, auditors = choice.for_trials(), choice.for_audits()
     if not labels:
         _prepare_base_image()
     with limiting.open_run(output, sandboxing, settings) as run:
-        verdicts, left = hear_labelled(cases, court, run) if cases else ([], 0)
-        audits, tasks_left = _audit(tasks_with_trials, charge, judging, run) if charge else ([], 0)
+        verdicts, left = hear_for_scoring(cases, judges, run)
+        audits, tasks_left = hear_for_scoring(tasks_with_trials, auditors, run)
     results = truth.measure({"trials": verdicts, "tasks": audits})
     print_calibrations(results, truth, as_json=as_json)
     tell_ending(run, 0, left + tasks_left, as_json=as_json)
@@ -143,18 +138,3 @@ def _subjects(
     if "tasks" in truth.labels:
         tasks_with_trials = labelled_tasks(truth.labels["tasks"], gather(tasks, trials, settings)[0])
     return cases, tasks_with_trials
-
-
-def _audit(
-    tasks_with_trials: Sequence["TaskTrials"], charge: "AuditCharge", judging: Judging, run: "Run"
-) -> tuple[list["AuditResult"], int]:
-    from judge.runs.auditing import audit_tasks
-
-    judges = [charge.judge(judging.harness, model, run.containers.settings.prices) for model in judging.chosen_models()]
-    done = list(
-        with_progress(
-            audit_tasks(tasks_with_trials, charge, judges, run), len(tasks_with_trials), "Auditing", run.budget
-        )
-    )
-    left = len(tasks_with_trials) - sum(len(of_task) == len(judges) for of_task in done)
-    return [settled.result for of_task in done for settled in of_task], left

@@ -1,10 +1,11 @@
 import csv
 from pathlib import Path
 
-from judge.cli.commands.judge import convene, hear_cases
+from judge.cli.hear import hear_and_tell
 from judge.cli.model_options import Judging, Limiting, OutRun, exit_if_unfinished
 from judge.cli.options import AsJson, Sandboxing, grouped
 from judge.cli.print.console import note, say, warn
+from judge.cli.print.verdicts import print_judged
 from judge.common.bundled_data import CALIBRATION_SET
 
 
@@ -20,14 +21,14 @@ def command(judging: Judging, output: OutRun = Path("rehear-demo"), as_json: AsJ
         truth = {row["trial_id"]: row for row in csv.DictReader(file) if "demo" in row["tags"].split()}
     settings = Settings()
     cases = find_cases([CALIBRATION_SET / "trials"], [CALIBRATION_SET / "tasks"], settings, Selection(list(truth)))
-    court = convene(judging, settings)
+    panel = judging.choice(settings).for_trials()
     note("Preparing the base image. The first time takes about a minute.")
     try:
         ensure_base_image()
     except SandboxError as error:
         warn(f"{error} The examples will be heard from their records alone.")
     with Limiting().open_run(output, Sandboxing(offline=True), settings) as run:
-        finals = hear_cases(cases, court, run, as_json=as_json)
+        finals = hear_and_tell(cases, panel, run, lambda heard: print_judged(heard, panel, as_json), as_json=as_json)
     tell = note if as_json else say
     right = sum((r.outcome, r.miss or "") == (truth[r.trial_id]["label"], truth[r.trial_id]["miss"]) for r in finals)
     tell(f"\nThese trials were scripted, so their truth is known: {right} of {len(cases)} verdicts match it.")

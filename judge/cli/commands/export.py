@@ -37,16 +37,17 @@ def command(
     if harbor_analysis and (out or form or table):
         raise RehearError("--harbor-analysis writes into each trial's folder, and takes no -o, --format or --table.")
     chosen = format_of(out, form)
-    results = Results.load([run], judge)
+    settings = Settings.load(settings_file)
+    results = Results.load([run], judge, settings).or_fail()
     for warning in results.unreadable:
         warn(warning)
     if harbor_analysis:
         _write_for_harbor(results, trials or [], overwrite)
     elif out is not None:
-        save(export(results, chosen, table, Settings.load(settings_file)), out, results)
+        save(export(results, chosen, table, settings), out, results)
         note(f"Wrote {out}.")
     else:
-        sys.stdout.write(plain(export(results, chosen, table, Settings.load(settings_file)).decode()).plain)
+        sys.stdout.write(plain(export(results, chosen, table, settings).decode()).plain)
 
 
 def _write_for_harbor(results: "Results", roots: list[Path], overwrite: bool) -> None:

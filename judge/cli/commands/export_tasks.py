@@ -20,16 +20,16 @@ def command(
     from judge.common.files import BadRecord
     from judge.common.prompts import Prompts
     from judge.harbor.export_tasks import export_case, start_export
-    from judge.hearing.judges import Charge
     from judge.hearing.rubric import read_rubric
+    from judge.roles.judge import TrialJudge
 
     cases = choosing.cases(paths, scoring.settings(), fetch=True)
-    charge = Charge(Prompts(prompts), read_rubric(rubric) if rubric else ())
+    role = TrialJudge(Prompts(prompts), read_rubric(rubric) if rubric else ())
     start_export(output, [*paths, *{case.task.path for case in cases if case.task}])
     exported = 0
     for case in cases:
         try:
-            export_case(case, charge, output)
+            export_case(case, role, output)
             exported += 1
         except BadRecord as error:
             warn(f"{case.trial.name} was not exported. {error}")

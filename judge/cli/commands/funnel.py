@@ -36,8 +36,6 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Take a pool of trials to an audited dataset, by one settings file. Run it again to resume."""
-    from judge.cli.commands.audit import audit_charge
-    from judge.cli.commands.judge import convene
     from judge.common.settings import Settings
     from judge.curation.funnel.settings import FunnelRules
     from judge.curation.funnel.stages import Funnel
@@ -45,11 +43,11 @@ def command(
 
     settings = Settings.load(settings_file)
     rules = FunnelRules.of(settings)
-    models = replace(judging, models=judging.models or ([rules.model] if rules.model else None)).chosen_models()
-    if len(models) > 1:
+    choice = replace(judging, models=judging.models or ([rules.model] if rules.model else None)).choice(settings)
+    if len(choice.models) > 1:
         raise RehearError("A funnel has one judge. Give -m once.")
     # A rubric's criteria are about tasks here, so only the auditor gets them.
-    charge, court = audit_charge(judging), convene(replace(judging, models=models, rubric=None), settings)
+    auditors, judges = choice.for_audits(), replace(choice, rubric=None).for_trials()
     scores = read_pool(rules.trials, settings).scores
     consents = (sandboxing.allow_env or (), sandboxing.allow_host_access)
     harbor = Harbor(
@@ -60,9 +58,8 @@ def command(
             rules,
             settings,
             run,
-            charge,
-            charge.judge(judging.harness, models[0], settings.prices),
-            court,
+            auditors,
+            judges,
             harbor,
             lambda estimate: agrees_to(estimate, yes),
             lambda items, total, verb: with_progress(items, total, verb, run.budget),
@@ -73,7 +70,11 @@ def command(
             print_json(state)
     else:
         _print(report)
-    note(RULES_NOTE if models == ["rules"] else f"Judging and auditing cost {dollars(run.budget.spent.cost_usd)} now.")
+    note(
+        RULES_NOTE
+        if choice.models == ["rules"]
+        else f"Judging and auditing cost {dollars(run.budget.spent.cost_usd)} now."
+    )
     (note if as_json else say)(_next_step(report, run.folder.path))
     if report.dataset is None:
         raise typer.Exit(EXIT_UNFINISHED if any(stage.held for stage in report.stages) else EXIT_GATE_FAILED)

@@ -44,7 +44,7 @@ def command(
     from judge.harbor.jobs import Harbor
     from judge.runs.find_inputs import InputFinder
 
-    misses, sources = _misses(run, judge, include, hints)[:limit], InputFinder(tasks or (), trials or ())
+    misses, sources = _misses(run, judge, include, hints, settings_file)[:limit], InputFinder(tasks or (), trials or ())
     harbor = Harbor(run.resolve() / "reruns", environment, concurrency, allow_env or (), allow_host_access)
     experimenter = Experimenter(run, harbor, _writer(model, hints, prompts, settings_file), attempts)
     given: Sequence[str | None] = _checked(hints, misses) if hints else [None]
@@ -69,10 +69,13 @@ def command(
         raise Exit(EXIT_UNFINISHED)
 
 
-def _misses(run: Path, judge: str | None, include: list[str] | None, hints: list[str] | None) -> list["CaseResult"]:
+def _misses(
+    run: Path, judge: str | None, include: list[str] | None, hints: list[str] | None, settings_file: Path | None
+) -> list["CaseResult"]:
+    from judge.common.settings import Settings
     from judge.runs.results import Results
 
-    verdicts = [trial.result for trial in Results.load([run], judge).trials]
+    verdicts = Results.load([run], judge, Settings.load(settings_file)).verdicts
     misses = [
         each
         for each in verdicts

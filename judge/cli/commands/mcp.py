@@ -8,6 +8,7 @@ import typer
 from harness_runners.base import Tool, ToolResult
 from harness_runners.seat.folder import SeatError, SeatFolder
 from judge.cli import seat_process as seats
+from judge.cli.options import grouped
 
 CONTEXT_SETTINGS = {"ignore_unknown_options": True}
 
@@ -24,17 +25,21 @@ _NEXT_CASE = Tool(
 )
 
 
+@grouped
 def command(
     arguments: seats.Arguments,
+    role: seats.RoleFlags,
     model: seats.Name = "unnamed",
-    audit: seats.Audit = False,
     prompts: Annotated[Path | None, typer.Option(metavar="DIR", help="Files that replace bundled prompts.")] = None,
 ) -> None:
     """Offer cases and the judge's tools to an MCP client, on stdio."""
     from harness_runners.mcp.server import serve
+    from judge.api import load_role
 
     seat = SeatFolder.named()
-    wanted = seats.SeatArguments([*arguments, *(["--prompts", str(prompts)] if prompts else [])], model, audit)
+    wanted = seats.SeatArguments(
+        [*arguments, *(["--prompts", str(prompts)] if prompts else [])], model, seats.role_of(role)
+    )
 
     def call(name: str, given: dict[str, Any]) -> ToolResult:
         try:
@@ -47,20 +52,12 @@ def command(
         except SeatError as error:
             return ToolResult(str(error), is_error=True)
 
+    tools = load_role(wanted.role, prompts).tools  # Clients ask for them once, before any case is open.
     try:
-        serve("rehear", [_NEXT_CASE, *_tools(prompts, audit)], call, instructions=_INSTRUCTIONS)
+        serve("rehear", [_NEXT_CASE, *tools], call, instructions=_INSTRUCTIONS)
     finally:
         if seat.is_open():
             seats.leave(seat)
-
-
-def _tools(overrides: Path | None, audit: bool) -> list[Tool]:
-    """Clients ask for the tools once, before any case is open."""
-    from judge.audit.audit_checks import audit_tools
-    from judge.common.prompts import Prompts
-    from judge.hearing.tools.schemas import verdict_tools
-
-    return (audit_tools if audit else verdict_tools)(Prompts(overrides))
 
 
 def _next_case(seat: SeatFolder, wanted: seats.SeatArguments, *, rules: bool) -> ToolResult:

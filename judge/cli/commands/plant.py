@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from judge.cli.commands.judge import convene
+from judge.cli.hear import hear_for_scoring
 from judge.cli.model_options import Judging, Limiting, tell_ending, with_progress
 from judge.cli.options import AsJson, Sandboxing, Scoring, grouped
-from judge.cli.print.calibrations import Gating, hear_labelled, print_calibrations
+from judge.cli.print.calibrations import Gating, print_calibrations
 from judge.cli.print.console import EXIT_UNFINISHED, note, say, warn
 from judge.errors import RehearError
 
@@ -39,7 +39,7 @@ def command(
 
     settings = scoring.settings()
     chosen = _load_tasks(tasks, output)[:limit]
-    court = convene(judging, settings)
+    panel = judging.choice(settings).for_trials()
     folder = PlantedFolder(output)
     with limiting.open_run(folder.run, sandboxing, settings) as run:
         coming = run.each(chosen, lambda task: plant_task(task, folder, run.containers))
@@ -54,7 +54,7 @@ def command(
         folder.write_labels(labels)
         truth = read_truth([folder.labels], settings)
         cases = labelled_cases(truth.labels["trials"], find_cases([folder.trials], [folder.tasks], settings))
-        verdicts, left = hear_labelled(cases, court, run)
+        verdicts, left = hear_for_scoring(cases, panel, run)
     results = truth.measure({"trials": verdicts})
     print_calibrations(results, truth, as_json=as_json)
     (note if as_json else say)(EASIER_NOTE)

@@ -25,21 +25,21 @@ def command(
     from judge.common.settings import Settings
     from judge.measure.labels.sources import load_raters
     from judge.measure.rates import MIN_LABELLED, system_rates
-    from judge.runs.folder import RunFolder, of_one_judge
+    from judge.runs.results import Results
 
-    folder = RunFolder(run)
-    results = of_one_judge(folder.verdicts(), judge)
-    if not results:
+    settings = Settings.load(settings_file)
+    results = Results.load([run], judge, settings)
+    if not results.trials:
         raise RehearError(f"{run} holds no verdict on a trial. Run `rehear judge` first.")
-    rater = load_raters([labels], settings=Settings.load(settings_file))[0] if labels else None
-    systems = system_rates(results, rater)
+    rater = load_raters([labels], settings=settings)[0] if labels else None
+    systems = system_rates([*results.trials, *results.not_judged], rater)
     if as_json:
         for system in systems:
             print_json(system)
     else:
-        say(f"Judge: {results[0].judge_id}")
+        say(f"Decided by: {', '.join(sorted({verdict.decided_by for verdict in results.verdicts}))}")
         _print(systems, corrected=bool(rater))
-    for warning in [*folder.unreadable, *(rater.notes if rater else ())]:
+    for warning in [*results.unreadable, *(rater.notes if rater else ())]:
         warn(warning)
     if rater:
         used = sum(system.labelled for system in systems)
@@ -59,9 +59,11 @@ def _print(systems: list["SystemRates"], *, corrected: bool) -> None:
     if any(system.unscored for system in systems):
         print_table(columns, ([s.model, s.agent, *cells(s.scored)] for s in systems), "Over scored trials")
     print_table(
-        ["Model", "Harness", "Trials", "Unscored", "Masked", "Not judged", "Labelled"],
-        ([s.model, s.agent, s.trials, s.unscored, s.masked, s.unjudged, s.labelled] for s in systems),
+        ["Model", "Harness", "Trials", "Unscored", "Masked", "Not judged", "Not read", "Labelled"],
+        ([s.model, s.agent, s.trials, s.unscored, s.masked, s.unjudged, s.not_read, s.labelled] for s in systems),
     )
     say("Masked: an FN whose work is not known to be correct. A trial not judged keeps the verifier's result.")
+    if any(system.not_read for system in systems):
+        say("Not read: -m rules found nothing against the verifier, and no model or person looked at the work.")
     if corrected:
         say("A corrected rate holds only if the labelled trials were drawn at random.")

@@ -33,14 +33,15 @@ def command(
     from judge.common.settings import Settings
     from judge.hearing.verdict import ANSWERED
     from judge.runs.find_inputs import InputFinder
-    from judge.runs.folder import RunFolder, of_one_judge
+    from judge.runs.folder import RunFolder
     from judge.runs.recheck import Recheck, recheck_audit, recheck_verdict
+    from judge.runs.results import of_judge
     from judge.runs.stored import AuditResult, CaseResult
 
     folder, sources = RunFolder(run), InputFinder(tasks or (), trials or ())
     stored: list[CaseResult | AuditResult] = [*folder.verdicts(), *folder.audits()]
     results = [result for result in stored if result.status in ANSWERED]
-    results = of_one_judge(results, judge) if judge else results
+    results = of_judge(results, judge) if judge else results
     if not results and not folder.unreadable:
         raise RehearError(f"{run} holds no verdict to check. `rehear judge PATH -o {run}` adds some.")
     containers = sandboxing.containers(Settings.load(settings_file))

@@ -6,7 +6,17 @@ import typer
 
 from judge.cli.model_options import with_progress
 from judge.cli.options import AsJson, Concurrency, JudgeName, Sandboxing, SettingsFile, TrialRoots, grouped
-from judge.cli.print.console import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, note, plain, print_json, print_table, say
+from judge.cli.print.console import (
+    EXIT_GATE_FAILED,
+    EXIT_UNFINISHED,
+    count,
+    note,
+    plain,
+    print_json,
+    print_table,
+    say,
+    warn,
+)
 from judge.errors import RehearError
 
 _STYLES = {"broke": "bold red", "remains": "red", "unchecked": "yellow", "rerun_agents": "yellow", "fixed": "green"}
@@ -34,19 +44,16 @@ def command(
     from judge.regress.check import WRONG, check_suite, close_round, junit_xml
     from judge.regress.suite import SuiteFolder, default_place
     from judge.runs.find_inputs import InputFinder
-    from judge.runs.folder import RunFolder
-    from judge.runs.reviews import LabelLog, settled_labels
+    from judge.runs.results import Results
 
     task_folders_under(tasks)
     settings, folder = Settings.load(settings_file), SuiteFolder(suite or default_place(tasks))
     tell = note if as_json else say
     if run:
-        from judge.measure.labels.sources import merged_verdicts
-        from judge.runs.folder import of_one_judge
-
-        verdicts = merged_verdicts(of_one_judge(RunFolder(run).verdicts(), judge))
-        reviews = settled_labels(LabelLog(run).read(), settings)
-        for left in folder.add(verdicts, reviews, InputFinder([tasks], trials or ())):
+        results = Results.load([run], judge, settings)
+        for problem in results.unreadable:
+            warn(problem)
+        for left in folder.add(results.verdicts, InputFinder([tasks], trials or ())):
             if as_json:
                 print_json(left.model_dump(exclude={"reason"}) | {"status": "left_out", "detail": left.reason})
             else:

@@ -28,7 +28,7 @@ def command(
 
     who = Reviewer(reviewer.strip(), senior, blind, sample, seed)
     session = ReviewSession(run, who, Settings.load(settings_file), judge=judge, tasks=tasks or (), trials=trials or ())
-    for warning in [*session.results.unreadable, *session.reviews().unreadable]:
+    for warning in session.results.unreadable:
         warn(warning)
     with ReviewServer(session, port) as server, contextlib.suppress(KeyboardInterrupt):
         note(

@@ -9,14 +9,28 @@ from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 from harness_runners.base import ToolResult
 from harness_runners.seat import arguments as seat_shell
 from harness_runners.seat.folder import Published, SeatError, SeatFolder, open_seats
 from judge.cli import seat_process as seats
+from judge.cli.options import grouped
 
-app = typer.Typer(help="Take the judge's seat: hear cases from a shell, with no API key.", no_args_is_help=True)
+
+class _SeatGroup(TyperGroup):
+    """A role may have tools of its own, so any other name is taken for a tool of the open case."""
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        return super().get_command(ctx, cmd_name) or super().get_command(ctx, "submit")
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        return args[0], *super().resolve_command(ctx, args)[1:]
+
+
+app = typer.Typer(
+    cls=_SeatGroup, help="Take the judge's seat: hear cases from a shell, with no API key.", no_args_is_help=True
+)
 
 SeatId = Annotated[
     str | None,
@@ -36,10 +50,11 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 
 
 @app.command("open", context_settings={"ignore_unknown_options": True})
+@grouped
 def open_(
     arguments: seats.Arguments,
+    role: seats.RoleFlags,
     model: seats.Name = "unnamed",
-    audit: seats.Audit = False,
     no_rules: NoRules = False,
     seat_id: Annotated[
         str | None, typer.Option("--seat", envvar="REHEAR_SEAT", metavar="ID", help="A name of your own for the seat.")
@@ -50,7 +65,7 @@ def open_(
         seat = SeatFolder.named(seat_id)
         _say(f"Seat {seat.id}: rebuilding the next case. A task's first can take minutes.", err=True)
         with seats.left_if_interrupted(seat):
-            case = seats.open_next(seat, seats.SeatArguments(arguments, model, audit))
+            case = seats.open_next(seat, seats.SeatArguments(arguments, model, seats.role_of(role)))
     _say(_briefing(seat, case, no_rules) if case else seats.NO_CASE_LEFT)
 
 

@@ -30,13 +30,14 @@ def command(
     """Choose accepted tasks that are hard, varied and rank systems as the pool does, and write them as a dataset."""
     from judge.curation.select import SelectRules, select_tasks
     from judge.curation.select_dataset import find_candidates, write_dataset
-    from judge.runs.folder import RunFolder
+    from judge.runs.results import Results
 
-    settings, folder = scoring.settings(), RunFolder(run)
+    settings = scoring.settings()
+    results = Results.load([run], judge, settings)
     flags = {"size": size, "max_per_source": max_per_source, "pin": pin, "exclude": exclude}
     rules = rules_with_flags(settings, "select", SelectRules, **flags)
-    candidates = find_candidates(folder, settings, rules.domain_key, tasks or (), judge)
-    for problem in folder.unreadable:
+    candidates = find_candidates(results, rules.domain_key, tasks or ())
+    for problem in results.unreadable:
         warn(problem)
     selection = select_tasks(candidates, read_observations(trials, settings), rules)
     if output:

@@ -4,9 +4,9 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from judge.cli.options import AsJson, JudgeName, RunPath
+from judge.cli.options import AsJson, JudgeName, RunPath, SettingsFile
 from judge.cli.print.audits import print_audit, print_audits
-from judge.cli.print.console import print_json, say, warn
+from judge.cli.print.console import count, note, print_json, say, warn
 from judge.cli.print.verdicts import print_verdict, print_verdicts
 from judge.errors import RehearError
 
@@ -19,16 +19,19 @@ def command(
         str | None, typer.Argument(help="A trial's name, path or id, an audited task's name, or a part of one.")
     ] = None,
     judge: JudgeName = None,
+    settings_file: SettingsFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Read a run's verdicts and audits, or one of them with its citations and its proof."""
-    from judge.runs.folder import RunFolder
-    from judge.runs.panel import final_results
+    from judge.common.settings import Settings
+    from judge.runs.results import Results
 
-    folder = RunFolder(run)
-    verdicts, audits = final_results(folder, judge)
-    for problem in folder.unreadable:
+    results = Results.load([run], judge, Settings.load(settings_file))
+    verdicts, audits = results.verdicts, results.audits
+    for problem in results.unreadable:
         warn(problem)
+    if results.not_judged:
+        note(f"Not judged by {judge}, and not listed: {count(len(results.not_judged), 'trial')}.")
     if not verdicts and not audits:
         raise RehearError(f"{run} holds no verdict yet. `rehear judge PATH -o {run}` adds some.")
     if trial is not None:

@@ -45,7 +45,7 @@ def print_audits(audits: Sequence["AuditResult"]) -> None:
 def print_audit(audit: "AuditResult") -> None:
     say(f"{audit.task}: {_decision(audit).plain}", "bold")
     say(f"  {audit.task_path}; {_passes(audit)} trials passed")
-    say(f"  {audit.judge_id}, confidence {audit.confidence}, cost {dollars(audit.judge_usage.cost_usd)}")
+    say(f"  Decided by {audit.decided_by}, confidence {audit.confidence}, cost {dollars(audit.judge_usage.cost_usd)}")
     say(f"\n{audit.reason or audit.summary}\n")
     for name, answer in audit.criteria.items():
         say(f"  {name}: {answer.outcome}. {answer.explanation}")

@@ -1,4 +1,4 @@
-"""What `calibrate` and `plant` share: hearing labelled cases, the gate's flags, and the tables."""
+"""What `calibrate` and `plant` share: the gate's flags and the tables."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from judge.cli.model_options import with_progress
 from judge.cli.options import flag_in
 from judge.cli.print.console import (
     EXIT_GATE_FAILED,
@@ -23,10 +22,6 @@ from judge.cli.print.figures import figure, fraction, percent
 if TYPE_CHECKING:
     from judge.measure.calibration import Calibration
     from judge.measure.calibration_labels import Truth
-    from judge.records.case import Case
-    from judge.runs.judging import Court
-    from judge.runs.run import Run
-    from judge.runs.stored import CaseResult
 
 _gate = flag_in("Gate")
 
@@ -46,15 +41,6 @@ class Gating:
             raise typer.Exit(EXIT_GATE_FAILED)
         if left or any(result.unfinished for result in results):
             raise typer.Exit(EXIT_UNFINISHED)
-
-
-def hear_labelled(cases: Sequence["Case"], court: "Court", run: "Run") -> tuple[list["CaseResult"], int]:
-    """Every judge's verdicts, and how many cases are still to be heard."""
-    from judge.runs.judging import judge_cases
-
-    outcomes = list(with_progress(judge_cases(cases, court, run), len(cases), "Judging", run.budget))
-    left = len(cases) - sum(outcome.final is not None for outcome in outcomes)
-    return [settled.result for outcome in outcomes for settled in outcome.stored], left
 
 
 def print_calibrations(results: Sequence["Calibration"], truth: "Truth", *, as_json: bool) -> None:

@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from harness_runners.budget import Usage
 from judge.cli.model_options import RULES_NOTE
 from judge.cli.print.case_problems import reward_cell
-from judge.cli.print.console import count, dollars, number, plain, print_table, say
+from judge.cli.print.console import count, dollars, note, number, plain, print_table, say
 
 if TYPE_CHECKING:
     from judge.hearing.verdict import Citation
+    from judge.records.case import Case
+    from judge.runs.pipeline import ItemOutcome, Panel
     from judge.runs.stored import CaseResult
 
 _MOST_ROWS = 60
@@ -28,10 +31,11 @@ def verdict_cell(result: "CaseResult") -> Text:
 
 
 def _why(result: "CaseResult") -> str:
-    from judge.runs.panel import label_of
+    from judge.runs.majority import label_of
 
     dissent = [vote.label or vote.status for vote in result.votes if vote.label != label_of(result)]
     said = textwrap.shorten(result.reason or result.summary, 300 if result.reason else 110, placeholder="...")
+    said = f"Review by {result.reviewed_by}: {said}" if result.reviewed_by else said
     return said + (f" (dissent: {', '.join(dissent)})" if dissent and result.outcome else "")
 
 
@@ -51,8 +55,33 @@ def print_verdicts(results: Sequence["CaseResult"], *, everything: bool = False)
     _print_totals(results)
 
 
+def print_judged(
+    outcomes: Sequence["ItemOutcome[Case, CaseResult]"], panel: "Panel[Case, CaseResult]", as_json: bool
+) -> None:
+    """At the end of a run. With `as_json`, the verdicts have been printed already."""
+    if not as_json:
+        print_verdicts([outcome.final for outcome in outcomes if outcome.final])
+    elif any(judge.model == "rules" for judge in panel.judges):
+        note(RULES_NOTE)
+    if panel.senior:
+        (note if as_json else say)(_saving(outcomes, panel.senior.id))
+
+
+def _saving(outcomes: Sequence["ItemOutcome[Case, CaseResult]"], senior_id: str) -> str:
+    results = [each.result for outcome in outcomes for each in outcome.stored if not each.result.is_joint]
+    dear = [result.judge_usage for result in results if result.judge_id == senior_id]
+    heard = sum(1 for outcome in outcomes if outcome.final and outcome.final.status not in ("not_run", "no_evidence"))
+    sent = f"The cascade sent {len(dear)} of {count(heard, 'case')} to {senior_id}"
+    spent, on_dear = sum((result.judge_usage for result in results), Usage()).cost_usd, sum(dear, Usage()).cost_usd
+    if not dear or spent is None or on_dear is None:
+        return f"{sent}. With no priced case of that model to go by, the saving in dollars is unknown."
+    alone = on_dear / len(dear) * heard
+    gain = f"a {'saving' if alone >= spent else 'loss'} of {dollars(abs(alone - spent))}"
+    return f"{sent}, for {dollars(spent)} in all against about {dollars(alone)} for that model alone: {gain}."
+
+
 def _print_totals(results: Sequence["CaseResult"]) -> None:
-    from judge.runs.panel import consistency
+    from judge.runs.majority import consistency
 
     outcomes = Counter(result.outcome or result.status for result in results)
     misses = Counter(result.miss for result in results)
@@ -66,6 +95,11 @@ def _print_totals(results: Sequence["CaseResult"]) -> None:
         unscored = sum(not result.reward_valid for result in results)
         apart = f"; on scored ones, {_held(scored)}. Unscored: {unscored}" if unscored else ""
         say(f"The verifier held on {_held(judged)} judged trials{apart}.")
+    if unread := sum(result.is_unread for result in results):
+        confirmed = sum(result.outcome in ("TP", "TN") for result in results) - unread
+        say(f"Of those, a judge or a reviewer confirmed {confirmed}. Not read, and only upheld by the rules: {unread}.")
+    if reviewed := sum(bool(result.reviewed_by) for result in results):
+        say(f"Decided by a settled review: {reviewed}.")
     if unbuilt := [result for result in judged if not result.rebuilt_from]:
         say(f"Heard from the records alone: {len(unbuilt)}. The first because: {unbuilt[0].replay_reason}", "yellow")
     for judge_id, share in consistency(results).items():
@@ -92,6 +126,7 @@ def print_verdict(result: "CaseResult") -> None:
         "Agent": f"{result.agent}, {result.model or 'no model'}" + (", hit its time limit" if result.timed_out else ""),
         "Reward": f"{reward_cell(result)}; rerun {number(result.rerun_reward)}",
         "Replay": f"{result.replay}: {result.replay_reason}",
+        "Decided by": result.decided_by,
         "Judge": f"{result.judge_id}, cost {dollars(result.judge_usage.cost_usd)}",
         "Confidence": result.confidence,
         "Work correct": result.work_correct,

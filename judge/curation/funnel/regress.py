@@ -1,6 +1,5 @@
 """Holding a repaired task to the verdicts on its old trials, once for each repair and set of verdicts."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -10,7 +9,6 @@ from judge.curation.funnel.state import FunnelTask
 from judge.regress.check import WRONG, Check, check_suite
 from judge.regress.suite import SuiteFolder
 from judge.runs.find_inputs import InputFinder
-from judge.runs.reviews import Label
 from judge.runs.run import Run
 
 
@@ -19,9 +17,9 @@ class _Checked(BaseModel):
     checks: list[Check]
 
 
-def hold_to_verdicts(entry: FunnelTask, reviews: Sequence[Label], run: Run, folder: Path) -> None:
+def hold_to_verdicts(entry: FunnelTask, run: Run, folder: Path) -> None:
     suite, task = SuiteFolder(folder / key_of(entry.state.source, entry.state.task)), entry.task_trials.task
-    suite.add(entry.verdicts, reviews, InputFinder())
+    suite.add(entry.verdicts, InputFinder())
     stored = (
         suite.path
         / f"checked-{key_of(task and task.digest, suite.read().model_dump(), run.containers.policy.key)}.json"

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from judge.audit.charge import AuditCharge
 from judge.audit.task_trials import TaskTrials, gather
 from judge.common.settings import Settings
 from judge.common.storage import write_atomically
@@ -19,13 +18,14 @@ from judge.curation.funnel.state import FunnelReport, FunnelTask, Stage, TaskSta
 from judge.curation.select import Candidate, SelectRules
 from judge.harbor.jobs import Harbor, RerunEstimate
 from judge.hearing.judges import RULES, Judge
+from judge.records.case import Case
 from judge.records.pool import TrialScore
-from judge.runs.auditing import audit_tasks
 from judge.runs.folder import RunFolder
-from judge.runs.judging import Court, judge_cases
-from judge.runs.reviews import LabelLog, ReviewRules, Standing, standings, task_key
-from judge.runs.run import Run
-from judge.runs.stored import AuditResult
+from judge.runs.pipeline import Panel, hear_all
+from judge.runs.results import Results
+from judge.runs.reviews import task_key
+from judge.runs.run import Run, is_final
+from judge.runs.stored import AuditResult, CaseResult
 
 Item = TypeVar("Item")
 
@@ -39,16 +39,15 @@ class Funnel:
     rules: FunnelRules
     settings: Settings
     run: Run
-    charge: AuditCharge
-    auditor: Judge
-    court: Court
+    auditors: Panel[TaskTrials, AuditResult]
+    judges: Panel[Case, CaseResult]
     harbor: Harbor
     agrees_to: Callable[[RerunEstimate], bool]
     progress: ShowProgress
 
     def carry_out(self, scores: Sequence[TrialScore]) -> FunnelReport:
         """A task that is held keeps no other back, until all must be known for the selection."""
-        self._reviews()  # A mistake in [review] should show before anything is paid for.
+        self._results()  # A mistake in [review] should show before anything is paid for.
         entries = self._filter(scores)
         rerun = Rerun(self.harbor, self.rules, self.settings)
         stages: dict[Stage, Callable[[list[FunnelTask]], None]] = {
@@ -104,30 +103,32 @@ class Funnel:
     def _probe(self, entries: list[FunnelTask]) -> None:
         """An audit by the rules is the probes, stored. It is kept apart from a model's, which reviewers are to see."""
         run = self.run
-        if self.auditor.model != RULES:
+        if self.auditors.judges[0].model != RULES:
             folder = RunFolder.create(self.rules.output / "probes")
             run = Run(folder, run.containers, run.limits, run.budget, concurrency=run.concurrency)
-        for entry, audit in self._audits(entries, self.charge.judge(RULES, RULES, {}), run, "Probing"):
+        for entry, audit in self._audits(entries, self.auditors.role.judge(RULES, RULES, {}), run, "Probing"):
             if errors := [finding.message for finding in audit.findings if finding.severity == "error"]:
                 entry.stop("dropped", " ".join(errors))
                 entry.state.repair = audit.repair
 
     def _audit(self, entries: list[FunnelTask]) -> None:
-        reviews = self._reviews()
-        for entry, audit in self._audits(entries, self.auditor, self.run, "Auditing"):
-            entry.audit = audit
-            if audit.decision == "reject" and _item(audit) not in reviews:
-                entry.stop("dropped", audit.summary)
-                entry.state.repair = audit.repair
+        audited = list(self._audits(entries, self.auditors.judges[0], self.run, "Auditing"))
+        results = self._results()
+        versions = {task.item: task for task in (*results.tasks, *results.earlier_tasks)}
+        for entry, own in audited:
+            entry.audit = task = versions[task_key(own.source, own.task, own.task_digest)]
+            if task.result.decision == "reject" and task.review is None:
+                entry.stop("dropped", task.result.summary)
+                entry.state.repair = task.result.repair
 
     def _audits(
         self, entries: list[FunnelTask], judge: Judge, run: Run, verb: str
     ) -> Iterator[tuple[FunnelTask, AuditResult]]:
         """Those that came to a decision. The others are stopped here."""
-        coming = audit_tasks([entry.task_trials for entry in entries], self.charge, [judge], run)
-        audits = {each.result.task_path: each.result for of in self.progress(coming, len(entries), verb) for each in of}
+        coming = hear_all([entry.task_trials for entry in entries], Panel(self.auditors.role, [judge]), run)
+        audits = {each.item.path: each.final for each in self.progress(coming, len(entries), verb)}
         for entry in entries:
-            audit = audits.get(str(entry.task_trials.path))
+            audit = audits.get(entry.task_trials.path)
             if audit is None:
                 entry.stop("unfinished", f"Stopped: {run.budget.reason}.")
             elif audit.provisional or audit.status == "judge_failed":
@@ -138,11 +139,10 @@ class Funnel:
                 yield entry, audit
 
     def _review(self, entries: list[FunnelTask]) -> None:
-        reviews = self._reviews()
-        for entry, audit in ((entry, entry.audit) for entry in entries if entry.audit):
-            review = reviews.get(_item(audit))
+        for entry, task in ((entry, entry.audit) for entry in entries if entry.audit):
+            audit, review = task.result, task.review
             if review and review.label:
-                if review.label.decision == "reject":
+                if audit.decision == "reject":
                     entry.stop("dropped", f"Rejected by {review.label.reviewer}. {review.label.note}".strip())
             elif review and any(each.decision not in (None, audit.decision) for each in review.reviews):
                 entry.stop("waiting", "A reviewer differs from the auditor, and the review is not settled.")
@@ -156,17 +156,13 @@ class Funnel:
     def _judge(self, entries: list[FunnelTask]) -> None:
         """Trials are heard on the task that they ran. A false verdict drops it, unless there is a repair to test."""
         cases = [case for entry in entries if entry.original for case in entry.original.cases]
-        outcomes = self.progress(judge_cases(cases, self.court, self.run), len(cases), "Judging")
-        finals, reviews = {each.case.trial.id: each.final for each in outcomes}, self._reviews()
+        outcomes = self.progress(hear_all(cases, self.judges, self.run), len(cases), "Judging")
+        finished = {each.item.trial.id for each in outcomes if each.final and is_final(each.final)}
+        counting = {trial.item: trial.result for trial in self._results().trials if trial.item in finished}
         for entry in entries:
-            own = [finals.get(case.trial.id) for case in entry.original.cases] if entry.original else []
-            entry.verdicts = [each for each in own if each and each.status != "judge_failed" and not each.provisional]
-            settled = {
-                each.trial_id: reviews[each.trial_id].label for each in entry.verdicts if each.trial_id in reviews
-            }
-            tally = Counter(
-                (settled.get(each.trial_id) or each).outcome for each in entry.verdicts if each.reward_valid
-            )
+            own = [case.trial.id for case in entry.original.cases] if entry.original else []
+            entry.verdicts = [counting[trial_id] for trial_id in own if trial_id in counting]
+            tally = Counter(each.outcome for each in entry.verdicts if each.reward_valid)
             if not entry.repaired and (tally["FP"] or tally["FN"]):
                 entry.stop(
                     "dropped", f"Its verifier was wrong: {tally['FP']} FP, {tally['FN']} FN in {len(own)} trials."
@@ -175,13 +171,12 @@ class Funnel:
                 entry.stop("unfinished", f"{left} of its {len(own)} trials could not be judged yet.")
 
     def _regress(self, entries: list[FunnelTask]) -> None:
-        reviews = [standing.label for standing in self._reviews().values() if standing.label]
         repaired = [entry for entry in entries if entry.repaired]
         for entry in self.progress(repaired, len(repaired), "Checking repairs"):
-            hold_to_verdicts(entry, reviews, self.run, self.rules.output / "regress")
+            hold_to_verdicts(entry, self.run, self.rules.output / "regress")
 
-    def _reviews(self) -> dict[str, Standing]:
-        return standings(LabelLog(self.run.folder.path).read(), self.settings.section("review", ReviewRules))
+    def _results(self) -> Results:
+        return Results.load([self.run.folder.path], settings=self.settings)
 
 
 def _entering(entries: Sequence[FunnelTask], stage: Stage) -> list[FunnelTask]:
@@ -189,7 +184,3 @@ def _entering(entries: Sequence[FunnelTask], stage: Stage) -> list[FunnelTask]:
     for entry in still_in:
         entry.state.stage = stage
     return still_in
-
-
-def _item(audit: AuditResult) -> str:
-    return task_key(audit.source, audit.task, audit.task_digest)

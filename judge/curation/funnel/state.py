@@ -8,7 +8,8 @@ from pydantic import BaseModel
 
 from judge.audit.task_trials import TaskTrials
 from judge.records.pool import TrialScore
-from judge.runs.stored import AuditResult, CaseResult
+from judge.runs.results import HeardTask
+from judge.runs.stored import CaseResult
 
 Stage = Literal["filter", "probe", "audit", "review", "judge", "regress", "rerun", "select"]
 Status = Literal["selected", "dropped", "waiting", "unfinished", "pending"]
@@ -33,7 +34,7 @@ class FunnelTask:
     scores: list[TrialScore]
     original: TaskTrials | None = None  # the task as its trials ran it
     repaired: TaskTrials | None = None
-    audit: AuditResult | None = None
+    audit: HeardTask | None = None
     verdicts: list[CaseResult] = field(default_factory=list)
 
     @property

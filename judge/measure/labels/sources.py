@@ -1,6 +1,5 @@
 """Raters from whatever the user names: a run, the review app's file, or a label file."""
 
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
 
@@ -10,8 +9,8 @@ from judge.common.tables import column_name
 from judge.errors import RehearError
 from judge.measure.labels.files import Columns, raters_of_table, read_label_table
 from judge.measure.labels.model import Rater, Rating
-from judge.runs.folder import RunFolder, holds_judge, of_judge_and_auditor
-from judge.runs.panel import majority, of_newest_inputs
+from judge.runs.folder import RunFolder
+from judge.runs.results import heard_tasks, heard_trials, holds_judge, of_judge
 from judge.runs.reviews import Label, LabelLog, ReviewRules, standings
 from judge.runs.stored import AuditResult, CaseResult, Stored
 
@@ -33,7 +32,7 @@ def load_raters(
             results = _newest(run)
             held = [name for name in judges if holds_judge(results, name)]
             unused_judges = {name: None for name in unused_judges if name not in held}
-            chosen = [of_judge_and_auditor(results, name) for name in held] or [of_judge_and_auditor(results, None)]
+            chosen = [of_judge(results, name) for name in held] or [results]
             raters += [_run_rater(path, each, run.unreadable) for each in chosen]
         elif _is_review_log(path):
             raters.append(review_rater(path, settings or Settings()))
@@ -48,35 +47,11 @@ def load_raters(
     return raters
 
 
-def merged_verdicts(results: Sequence[CaseResult]) -> list[CaseResult]:
-    """One verdict for each trial, from one judge's attempts."""
-    attempts = defaultdict(list)
-    for result in results:
-        attempts[result.trial_id].append(result)
-    return [majority(of_newest_inputs(each)) for each in attempts.values()]
-
-
-def merged_audits(results: Sequence[AuditResult]) -> list[AuditResult]:
-    """One audit for each version of each task, from one auditor's attempts. Without a majority it is unsure."""
-    attempts: dict[tuple[str | None, ...], dict[int, AuditResult]] = defaultdict(dict)
-    for result in sorted(results, key=lambda result: result.created_at):
-        attempts[result.source, result.task, result.task_digest][result.attempt] = result
-    return [_majority_audit(list(each.values())) for each in attempts.values()]
-
-
-def _majority_audit(attempts: list[AuditResult]) -> AuditResult:
-    decided = [audit for audit in attempts if audit.decision]
-    if not decided:
-        return attempts[-1]
-    votes = Counter(audit.decision for audit in decided)
-    leading = max(decided, key=lambda audit: votes[audit.decision])
-    return leading if 2 * votes[leading.decision] > len(decided) else leading.model_copy(update={"decision": "unsure"})
-
-
 def judge_rater(name: str, results: Sequence[Stored], notes: Sequence[str] = ()) -> Rater:
-    """The verdicts and audits of one judge."""
-    verdicts = merged_verdicts([result for result in results if isinstance(result, CaseResult)])
-    audits = merged_audits([result for result in results if isinstance(result, AuditResult)])
+    """What counts of these verdicts and audits. Reviews are left out, because they are a rater of their own."""
+    trials, _ = heard_trials([result for result in results if isinstance(result, CaseResult)])
+    tasks, _ = heard_tasks([result for result in results if isinstance(result, AuditResult)])
+    verdicts, audits = [trial.judged for trial in trials], [task.judged for task in tasks]
     criteria = dict.fromkeys(column_name(criterion) for verdict in verdicts for criterion in verdict.criteria)
     ratings = [*map(_of_verdict, verdicts), *map(_of_audit, audits)]
     return Rater(name, ratings, is_judge=True, criteria=tuple(criteria), notes=tuple(notes))

@@ -9,7 +9,7 @@ from judge.common.settings import Settings
 from judge.errors import RehearError
 from judge.report.exports.markdown import as_markdown
 from judge.report.exports.tables import TABLE_FORMATS, reward_row
-from judge.report.index import Reviews, build_index
+from judge.report.index import build_index
 from judge.runs.results import Results
 from judge.runs.reviews import LABELS_FILE
 
@@ -28,18 +28,17 @@ def format_of(out: Path | None, given: str | None) -> str:
 
 def export(results: Results, form: str, table: Table | None, settings: Settings) -> bytes:
     """With no `table`, the verdicts if there are any, and otherwise the audits."""
-    reviews = Reviews.of(results, settings)
     if form == "md":
         if table is not None:
             raise RehearError("Markdown is a summary of the whole run. Leave --table out, or choose another format.")
-        return as_markdown(build_index(results, reviews, settings))
+        return as_markdown(build_index(results, settings))
     rows: list[BaseModel]
     if table == "rewards":
-        rows = [reward_row(trial, reviews.by_item.get(trial.item)) for trial in results.trials]
+        rows = [reward_row(verdict) for verdict in results.verdicts]
     elif table == "audits" or (table is None and not results.trials):
-        rows = [task.result for task in results.tasks]
+        rows = [*results.audits]
     else:
-        rows = [trial.result for trial in results.trials]
+        rows = [*results.verdicts]
     if not rows:
         raise RehearError(f"The run has no {table}. Run `rehear {'audit' if table == 'audits' else 'judge'}` first.")
     return TABLE_FORMATS[form](rows)

@@ -28,9 +28,10 @@ def analysis_of(result: CaseResult) -> dict[str, Any]:
     claims = "\n".join(f"{claim.text} ({', '.join(c.place for c in claim.citations)})" for claim in result.claims)
     upheld = "not_applicable" if result.outcome is None else "pass" if result.outcome in ("TP", "TN") else "fail"
     checks = {name: answer.model_dump(include={"outcome", "explanation"}) for name, answer in result.criteria.items()}
+    who = result.reviewed_by or result.judge_model
     return {
         "trial_name": result.trial_name,
-        "summary": f"Rehear ({result.judge_model}): {grade}{unproven}. {result.summary or result.reason or ''}".strip(),
+        "summary": f"Rehear ({who}): {grade}{unproven}. {result.summary or result.reason or ''}".strip(),
         "checks": checks | {"verifier_was_right": {"outcome": upheld, "explanation": claims or result.reason or ""}},
         "estimated_cost_usd": result.judge_usage.cost_usd,
         _OURS: {"format_version": 1, "judge_id": result.judge_id},

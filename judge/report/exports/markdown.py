@@ -31,6 +31,7 @@ def _headline(overview: Overview) -> list[str]:
     shapes = overview.shapes
     notes = {
         "Judged by `-m rules`, with no model; it overturns only on hard evidence": overview.by_rules,
+        "Not read: the rules upheld the verifier, and nobody looked at the work": overview.not_read,
         "Heard from records alone": overview.records_only,
         "Overturned without a proof": overview.unproven,
         "Unscored": overview.unscored,

@@ -11,8 +11,7 @@ from pydantic import BaseModel
 
 from judge.hearing.verdict import Outcome
 from judge.measure.rates import credit
-from judge.runs.results import HeardTrial
-from judge.runs.reviews import Standing
+from judge.runs.stored import CaseResult
 
 _NESTED = ("agent_usage", "judge_usage")
 # Spreadsheets look past leading space for a formula, and some take the full-width signs for one too.
@@ -31,16 +30,14 @@ class RewardRow(BaseModel):
     passed: bool
     outcome: Outcome | None
     decided_by: Literal["judge", "review"]
+    not_read: bool  # only `-m rules` upheld it
     corrected_passed: bool | None
     corrected_reward: float | None
     mask: int  # 1: train on it; 0: leave it out
 
 
-def reward_row(trial: HeardTrial, standing: Standing | None) -> RewardRow:
-    """A settled review outranks the judge."""
-    result, label = trial.result, standing.label if standing else None
-    decider = label or result
-    solved = credit(decider.outcome, decider.work_correct) if decider.outcome else None
+def reward_row(result: CaseResult) -> RewardRow:
+    solved = credit(result.outcome, result.work_correct) if result.outcome else None
     reward = None
     if solved == result.passed and result.reward_valid:
         reward = result.reward
@@ -49,11 +46,11 @@ def reward_row(trial: HeardTrial, standing: Standing | None) -> RewardRow:
         reward = next(
             (end for end in (float(solved), float(not solved)) if result.pass_rule.passes(end) == solved), None
         )
-    shared = result.model_dump(include=set(RewardRow.model_fields) - {"outcome"})
+    shared = result.model_dump(include=set(RewardRow.model_fields) - {"decided_by"})
     return RewardRow(
         **shared,
-        outcome=decider.outcome,
-        decided_by="review" if label else "judge",
+        decided_by="review" if result.reviewed_by else "judge",
+        not_read=result.is_unread,
         corrected_passed=solved,
         corrected_reward=reward,
         mask=int(reward is not None),
@@ -78,7 +75,17 @@ def _flat(row: BaseModel) -> dict[str, Any]:
 def _rank(column: str) -> tuple[int, str]:
     """What a person looks for comes first."""
     first = ["trial_id", "trial_name", "task", "source", "agent", "model", "reward", "passed", "status", "outcome"]
-    first += ["decision", "miss", "cause", "work_correct", "confidence", "proven", "summary", "hypothesis"]
+    first += [
+        "decision",
+        "miss",
+        "cause",
+        "work_correct",
+        "confidence",
+        "proven",
+        "decided_by",
+        "summary",
+        "hypothesis",
+    ]
     return (first.index(column), "") if column in first else (len(first), column if "." in column else "")
 
 

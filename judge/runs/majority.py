@@ -1,4 +1,4 @@
-"""One verdict from several: repeats, panels and cascades. Dissent is kept as votes."""
+"""One result from several: repeats, panels and cascades. Dissent is kept as votes."""
 
 import statistics
 from collections import Counter
@@ -10,8 +10,8 @@ from harness_runners.budget import Usage
 from judge.common.storage import key_of
 from judge.hearing.judges import Judge
 from judge.hearing.verdict import ANSWERED, Verdict
-from judge.runs.folder import RunFolder, holds_judge, of_one_judge
-from judge.runs.stored import AuditResult, CaseResult, Vote
+from judge.runs.folder import Result
+from judge.runs.stored import AuditResult, CaseResult, Stored, Vote
 
 _MISSES = ("almost", "far", "timeout")
 
@@ -20,19 +20,34 @@ def label_of(result: Verdict) -> str | None:
     return f"{result.outcome}/{result.miss}" if result.miss else result.outcome
 
 
-def _tally(results: Sequence[CaseResult]) -> dict[str, Any]:
+def _vote(result: Stored) -> Vote:
+    label, summary = None, ""
+    if isinstance(result, CaseResult):
+        label, summary = label_of(result), result.summary
+    elif isinstance(result, AuditResult):
+        label, summary = result.decision, result.summary
+    return Vote(judge_id=result.judge_id, attempt=result.attempt, status=result.status, label=label, summary=summary)
+
+
+def _with_a_vote(results: Sequence[Result]) -> Sequence[Result]:
+    """The rules never read the work, so they must not cancel the finding of a judge who did."""
+    readers = [result for result in results if not result.by_rules]
+    if any(result.was_heard for result in readers):
+        return readers
+    return [result for result in results if result.was_heard] or results
+
+
+def _tally(results: Sequence[Stored]) -> dict[str, Any]:
     return {
-        "votes": [
-            Vote(judge_id=r.judge_id, attempt=r.attempt, status=r.status, label=label_of(r), summary=r.summary)
-            for r in results
-        ],
+        "votes": list(map(_vote, results)),
         "judge_usage": sum((result.judge_usage for result in results), Usage()),
         "judge_seconds": sum(result.judge_seconds for result in results),
     }
 
 
-def majority(results: Sequence[CaseResult]) -> CaseResult:
+def majority_verdict(results: Sequence[CaseResult]) -> CaseResult:
     """The outcome of more than half of those who answered, as one of them argued it. A failed judge has no vote."""
+    results = _with_a_vote(results)
     if len(results) == 1:
         return results[0]
     answered = [result for result in results if result.status in ANSWERED]
@@ -57,12 +72,19 @@ def _share(result: CaseResult, among: Iterable[CaseResult]) -> int:
     return sum(other.work_correct == result.work_correct for other in among)
 
 
-def needs_senior(result: CaseResult) -> bool:
-    unsure = result.status in ("undecided", "judge_failed") or result.confidence == "low"
-    return unsure or result.outcome in ("FP", "FN")
+def majority_audit(results: Sequence[AuditResult]) -> AuditResult:
+    """Without a majority the decision is `unsure`."""
+    results = _with_a_vote(results)
+    decided = [audit for audit in results if audit.decision]
+    if len(decided) < 2:
+        return (decided or results)[-1]
+    votes = Counter(audit.decision for audit in decided)
+    leading = max(decided, key=lambda audit: votes[audit.decision])
+    decision = leading.decision if 2 * votes[leading.decision] > len(decided) else "unsure"
+    return leading.model_copy(update={"decision": decision, "votes": list(map(_vote, results))})
 
 
-def overruled(juniors: Sequence[CaseResult], senior: CaseResult) -> CaseResult:
+def overruled(juniors: Sequence[Result], senior: Result) -> Result:
     return senior.model_copy(update=_tally([*juniors, senior]))
 
 
@@ -84,28 +106,3 @@ def consistency(results: Iterable[CaseResult]) -> dict[str, float]:
             twins = (other for other in votes[:index] if other.judge_id == vote.judge_id)
             pairs.setdefault(vote.judge_id, []).extend(other.label == vote.label for other in twins)
     return {judge_id: statistics.mean(map(float, alike)) for judge_id, alike in pairs.items() if alike}
-
-
-def final_verdicts(folder: RunFolder, judge: str | None = None) -> list[CaseResult]:
-    """One verdict for each trial, by one judge, with its repeats merged."""
-    attempts: dict[str, list[CaseResult]] = {}
-    for result in of_one_judge(folder.verdicts(), judge):
-        attempts.setdefault(result.trial_id, []).append(result)
-    return [majority(of_newest_inputs(results)) for results in attempts.values()]
-
-
-def of_newest_inputs(results: list[CaseResult]) -> list[CaseResult]:
-    """An attempt at an earlier version of the task or the trial has no vote on this one."""
-    newest = max(results, key=lambda result: result.current_since)
-    inputs = (newest.task_digest, newest.trial_digest, newest.passed)
-    return [result for result in results if (result.task_digest, result.trial_digest, result.passed) == inputs]
-
-
-def final_results(folder: RunFolder, judge: str | None = None) -> tuple[list[CaseResult], list[AuditResult]]:
-    """A run's verdicts and its audits. `judge` need only name a judge of one of the two."""
-    verdicts, audits = folder.verdicts(), folder.audits()
-    if judge is not None and verdicts and audits:
-        judged = holds_judge(verdicts, judge)
-        if judged != holds_judge(audits, judge):
-            return (final_verdicts(folder, judge), []) if judged else ([], of_one_judge(audits, judge))
-    return final_verdicts(folder, judge) if verdicts else [], of_one_judge(audits, judge) if audits else []

@@ -1,0 +1,84 @@
+"""Puts a run together. The command line and the public functions of `judge` both go through here."""
+
+import pkgutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness_runners.base import Limits
+from harness_runners.budget import Budget
+from judge.audit.task_trials import TaskTrials
+from judge.common.prompts import Prompts
+from judge.common.settings import Settings
+from judge.errors import RehearError
+from judge.hearing.rubric import Criterion, read_rubric
+from judge.records.case import Case
+from judge.roles import ROLES
+from judge.roles.audit import Auditor
+from judge.roles.judge import TrialJudge
+from judge.runs.containers import Containers
+from judge.runs.folder import Result, RunFolder
+from judge.runs.pipeline import Panel
+from judge.runs.role import Item, Role
+from judge.runs.run import Run
+from judge.runs.stored import AuditResult, CaseResult
+
+
+@dataclass(frozen=True)
+class JudgeChoice:
+    """Which models are asked, through which harness, and with which of the user's own files."""
+
+    models: Sequence[str]
+    settings: Settings
+    harness: str = "builtin"
+    prompts: Path | None = None
+    rubric: Path | None = None
+
+    def panel(self, role: Role[Item, Result], attempts: int = 1, cascade: str | None = None) -> Panel[Item, Result]:
+        if cascade in self.models:
+            raise RehearError(
+                f"--cascade {cascade} is also given to -m. Give -m the cheap model, --cascade the dear one."
+            )
+        judges = [role.judge(self.harness, model, self.settings.prices) for model in self.models]
+        senior = role.judge(self.harness, cascade, self.settings.prices) if cascade else None
+        return Panel(role, judges, attempts, senior)
+
+    def for_trials(self, attempts: int = 1, cascade: str | None = None, reruns: int = 1) -> Panel[Case, CaseResult]:
+        return self.panel(TrialJudge(Prompts(self.prompts), self._criteria(), reruns), attempts, cascade)
+
+    def for_audits(self, anchors: Path | None = None, replace_rubric: bool = False) -> Panel[TaskTrials, AuditResult]:
+        if replace_rubric and not self.rubric:
+            raise RehearError("--replace-rubric leaves no criterion. Give your own with --rubric FILE.")
+        return self.panel(Auditor(Prompts(self.prompts), self._criteria(), replace_rubric, anchors))
+
+    def _criteria(self) -> list[Criterion]:
+        return read_rubric(self.rubric) if self.rubric else []
+
+
+def load_role(name: str, prompts: Path | None = None) -> Role[Any, Any]:
+    """With none of its own options, which is enough for its tools."""
+    role_class: Callable[[Prompts], Role[Any, Any]] = pkgutil.resolve_name(ROLES[name].location)
+    return role_class(Prompts(prompts))
+
+
+def open_run(
+    output: Path,
+    containers: Containers,
+    *,
+    limits: Limits | None = None,
+    concurrency: int = 4,
+    max_cost: float | None = None,
+    max_run_sec: float | None = None,
+    refresh_verdicts: bool = False,
+    only_next: bool = False,
+    warn: Callable[[str], None] = lambda _: None,
+) -> Run:
+    if concurrency < 1:
+        raise RehearError(f"concurrency is {concurrency}. Give 1 or more.")
+    folder, budget = RunFolder.create(output), Budget(max_cost)
+    run = Run(folder, containers, limits, budget, concurrency=concurrency, only_next=only_next, warn=warn)
+    run.refresh_verdicts = refresh_verdicts
+    if max_run_sec:
+        run.stop_after(max_run_sec)
+    return run

@@ -1,0 +1,15 @@
+"""The roles that a model can take. A role's name is also its command, its seat flag and its folder of prompts."""
+
+from typing import NamedTuple
+
+
+class RoleEntry(NamedTuple):
+    location: str  # module:class, which is loaded only when it is used
+    seat_help: str
+
+
+DEFAULT_ROLE = "judge"
+ROLES = {
+    "judge": RoleEntry("judge.roles.judge:TrialJudge", "Judge trials."),
+    "audit": RoleEntry("judge.roles.audit:Auditor", "Audit tasks instead of judging trials."),
+}

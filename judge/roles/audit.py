@@ -1,0 +1,135 @@
+"""The auditor of tasks: is this task hard, or broken?"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from harness_runners.base import Tool
+from judge.audit import rules
+from judge.audit.anchors import BUNDLED_ANCHORS, anchors_for, read_anchors
+from judge.audit.audit_checks import audit_tools, decide
+from judge.audit.brief import write_brief
+from judge.audit.findings import Audit, ProbeReport
+from judge.audit.probes.registry import probe_task
+from judge.audit.task_trials import MOUNT, TaskFacts, TaskTrials
+from judge.common.prompts import BadPrompt, Prompts
+from judge.common.settings import Settings
+from judge.common.storage import sha256
+from judge.hearing.evidence import Evidence
+from judge.hearing.judges import Heard, HearingPlan
+from judge.hearing.rubric import Criterion
+from judge.hearing.session import Session
+from judge.hearing.verdict import Base
+from judge.records.trial import Trial
+from judge.replay.sandbox_policy import SandboxPolicy
+from judge.replay.task_states import State
+from judge.roles import format1_ids
+from judge.roles.task_subject import TaskSubject
+from judge.runs.majority import majority_audit
+from judge.runs.role import Role
+from judge.runs.run import Run
+from judge.runs.stored import AuditResult, Workings
+from sandbox.base import Refused, SandboxError
+
+
+class Auditor(Role[TaskTrials, AuditResult]):
+    name, folder, verb = "audit", "audits", "Auditing"
+    stored = AuditResult
+
+    def __init__(
+        self,
+        prompts: Prompts,
+        own_criteria: Sequence[Criterion] = (),
+        replace_rubric: bool = False,
+        anchors: Path | None = None,
+    ) -> None:
+        """A criterion of the user's takes the place of a bundled one of the same name."""
+        super().__init__(prompts)
+        self._own_criteria, self._replace_rubric, self._own_anchors = own_criteria, replace_rubric, anchors
+        bundled = [] if replace_rubric else prompts.table("audit/rubric.toml")["criteria"]
+        by_name = {entry["name"]: Criterion(**entry) for entry in bundled} | {each.name: each for each in own_criteria}
+        self.criteria = list(by_name.values())
+        self.anchors = read_anchors(anchors or BUNDLED_ANCHORS)
+
+    @property
+    def system(self) -> str:
+        return self.system_for("")
+
+    def system_for(self, task: str) -> str:
+        anchors = anchors_for(task, self.anchors)
+        return self.prompts.render("audit/system.md.j2", criteria=self.criteria, anchors=anchors)
+
+    @cached_property
+    def tools(self) -> list[Tool]:
+        return audit_tools(self.prompts)
+
+    def subject(self, item: TaskTrials, settings: Settings, policy: SandboxPolicy) -> "TaskUnderAudit":
+        return TaskUnderAudit(self, item, settings, policy)
+
+    def majority(self, results: Sequence[AuditResult]) -> AuditResult:
+        return majority_audit(results)
+
+    def own_choices(self) -> Sequence[object]:
+        criteria = [criterion.model_dump() for criterion in self._own_criteria]
+        return criteria, self._replace_rubric, [vars(anchor) for anchor in self.anchors if self._own_anchors]
+
+    def id_hash(self) -> str:
+        with suppress(BadPrompt):  # The user's prompt needs something that the first release lacked.
+            own = (self._own_criteria, self._replace_rubric, self._own_anchors)
+            return format1_ids.auditor_hash(self.prompts.overrides, *own)
+        return super().id_hash()
+
+    def rules_hash(self) -> str:
+        return sha256(f"{rules.VERSION} {[each.name for each in self.criteria]}")
+
+
+class TaskUnderAudit(TaskSubject[AuditResult]):
+    def __init__(self, role: Auditor, item: TaskTrials, settings: Settings, policy: SandboxPolicy) -> None:
+        super().__init__(role.folder, item, settings, policy)
+        self._role = role
+        self._facts: TaskFacts | None = None
+
+    def establish(self, run: Run, stack: ExitStack) -> None:
+        containers, task = run.containers, self.task
+        trials: dict[str | None, Trial] = {label: case.trial for label, case in self.item.labelled.items()}
+        evidence = Evidence(task, trials, mount=MOUNT, container_slot=containers.container_slot)
+        try:
+            task_states = stack.enter_context(containers.task_states(task))
+            task_states.prepare()
+            with containers.container_slot:
+                probes = probe_task(task_states, self.rule)
+        except SandboxError as error:
+            self.provisional = not isinstance(error, Refused)
+            unprobed = ProbeReport(task=task.name, task_path=str(task.path))
+            self._facts = TaskFacts(self.item, task, self.rule, evidence, unprobed, {}, str(error))
+            return
+        evidence.state = task_states.untouched
+        states: dict[Base, State] = {"untouched": task_states.untouched}
+        if task_states.oracle:
+            states["oracle"] = task_states.oracle
+        self._facts = TaskFacts(self.item, task, self.rule, evidence, probes, states)
+
+    def plan_hearing(self) -> HearingPlan[Audit]:
+        role, facts = self._role, self._facts
+        assert facts is not None
+        commands, evidence = facts.open_commands(), facts.evidence
+        session = Session(
+            evidence, commands, role.tools, lambda given: decide(given, evidence, commands.records, role.criteria)
+        )
+        system, brief = role.system_for(self.name), write_brief(facts, role.prompts)
+        return HearingPlan(self.name, system, brief, session, lambda tools: rules.rule_on(facts, tools, role.criteria))
+
+    def result(self, fields: Mapping[str, Any], heard: Heard[Any] | None) -> tuple[AuditResult, Workings]:
+        facts = self._facts
+        result = AuditResult(
+            **fields,
+            **self.task_fields,
+            trials=self.item.trial_rows(),
+            findings=facts.probes.findings if facts else [],
+            no_sandbox=facts.no_sandbox if facts else None,
+        )
+        if heard is None or facts is None:
+            return result, Workings()
+        return result, Workings(records=heard.records, source_hashes=facts.evidence.hashes())

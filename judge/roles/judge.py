@@ -1,0 +1,217 @@
+"""The judge of trials: was the verifier right?"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from functools import cached_property
+from typing import Any
+
+from harness_runners.base import Tool
+from judge.common.files import BadRecord
+from judge.common.prompts import BadPrompt, Prompts
+from judge.common.settings import Settings
+from judge.common.storage import key_of, sha256
+from judge.common.text import estimate_tokens, one_line
+from judge.hearing.brief import write_brief
+from judge.hearing.evidence import Evidence
+from judge.hearing.facts import Facts
+from judge.hearing.judges import Heard, HearingPlan
+from judge.hearing.rubric import Criterion
+from judge.hearing.rules import judge as rules
+from judge.hearing.session import Session
+from judge.hearing.tools.schemas import verdict_tools
+from judge.hearing.verdict import Verdict
+from judge.hearing.verdict_checks import decide
+from judge.records.case import Case
+from judge.records.task import Task
+from judge.records.trajectory.model import Trajectory
+from judge.replay.results import Rebuild
+from judge.replay.sandbox_policy import SandboxPolicy
+from judge.replay.task_states import not_rebuilt
+from judge.roles import format1_ids
+from judge.runs.case_facts import establish, facts_from_records
+from judge.runs.folder import RunFolder, Slot, workings_of
+from judge.runs.majority import majority_verdict
+from judge.runs.role import NotHeard, Role, Subject
+from judge.runs.run import Run
+from judge.runs.stored import CaseResult, ReplayRow, Workings
+
+_NEED_NO_TRAJECTORY = ("oracle", "nop")
+_LOGIN = ("AuthenticationError", "NotFoundError", "PermissionDeniedError")
+_REBUILD_TOKENS = 800  # what a rebuild adds to the brief
+
+
+class TrialJudge(Role[Case, CaseResult]):
+    name, folder, verb = "judge", "cases", "Judging"
+    stored = CaseResult
+    stores_panels = True
+
+    def __init__(self, prompts: Prompts, criteria: Sequence[Criterion] = (), reruns: int = 1) -> None:
+        super().__init__(prompts)
+        self.criteria, self.reruns = criteria, reruns
+
+    @cached_property
+    def system(self) -> str:
+        return self.prompts.render("judge/system.md.j2", criteria=self.criteria)
+
+    @cached_property
+    def tools(self) -> list[Tool]:
+        return verdict_tools(self.prompts)
+
+    def subject(self, item: Case, settings: Settings, policy: SandboxPolicy) -> "JudgedTrial":
+        return JudgedTrial(self, item, settings, policy)
+
+    def in_order(self, items: Sequence[Case]) -> Sequence[Case]:
+        """A task's cases go together, so that its image and baselines are made once and then let go."""
+        return sorted(items, key=lambda case: str(case.task.path) if case.task else "")
+
+    def majority(self, results: Sequence[CaseResult]) -> CaseResult:
+        return majority_verdict(results)
+
+    def needs_senior(self, result: CaseResult) -> bool:
+        is_unsure = result.status in ("undecided", "judge_failed") or result.confidence == "low"
+        return is_unsure or result.outcome in ("FP", "FN")
+
+    def own_choices(self) -> Sequence[object]:
+        return [criterion.model_dump() for criterion in self.criteria]
+
+    def id_hash(self) -> str:
+        with suppress(BadPrompt):  # The user's prompt needs something that the first release lacked.
+            return format1_ids.judge_hash(self.prompts.overrides, self.criteria)
+        return super().id_hash()
+
+    def rules_hash(self) -> str:
+        return sha256(f"{rules.VERSION} {[each.name for each in self.criteria]}")
+
+
+class JudgedTrial(Subject[CaseResult]):
+    def __init__(self, role: TrialJudge, case: Case, settings: Settings, policy: SandboxPolicy) -> None:
+        self.name, self._role, self._case = case.trial.name, role, case
+        self._settings, self._policy = settings, policy
+        self._evidence = Evidence.of(case)
+        self._facts: Facts | None = None
+        self._step_count: int | None = None
+
+    def slot(self, folder: RunFolder, *judged_by: object) -> Slot:
+        return self._slot(folder, *judged_by, *filter(None, [self._tool_mappings]))
+
+    def slot_of_first_release(self, folder: RunFolder, *judged_by: object) -> Slot | None:
+        """That release left [tools] out of its keys. Its verdict stands unless it lacked a tool that is now mapped."""
+        if not self._tool_mappings:
+            return None
+        slot = self._slot(folder, *judged_by)
+        stored = slot.read_if_sound(CaseResult)
+        if stored is None or stored.prompts_digest is not None:
+            return None
+        rebuild = workings_of(stored).rebuild
+        notes = "\n".join([stored.replay_reason, *(rebuild.notes if rebuild else ())])
+        lacked_one = any(f"called {tool}, which was not replayed" in notes for tool in self._tool_mappings)
+        return None if lacked_one else slot
+
+    def _slot(self, folder: RunFolder, *last_parts: object) -> Slot:
+        case = self._case
+        scored = (case.reward, case.passed, case.rule.model_dump())
+        key = key_of(*_digests(case), scored, self._policy.key, self._role.reruns, *last_parts)
+        return folder.slot(self._role.folder, case.trial.id, key)
+
+    @cached_property
+    def _tool_mappings(self) -> dict[str, Any]:
+        """The user's [tools] for this trial's harness."""
+        mappings = self._settings.data.get("tools")
+        with suppress(BadRecord):  # Reading the evidence meets the same fault, and reports it.
+            if isinstance(mappings, dict) and (trajectory := self._evidence.trajectory()):
+                own = mappings.get(trajectory.harness)
+                return own if isinstance(own, dict) else {}
+        return {}
+
+    @property
+    def locations(self) -> dict[str, str | None]:
+        case = self._case
+        return {"trial": str(case.trial.path), "task_path": str(case.task.path) if case.task else None}
+
+    @property
+    def _task(self) -> Task:
+        if self._case.problem or self._case.task is None:
+            raise NotHeard("no_evidence", str(self._case.problem))
+        return self._case.task
+
+    def read(self) -> None:
+        if self._case.problem or self._case.task is None:
+            raise NotHeard("no_evidence", str(self._case.problem))
+        # Only a trial that ended in an error needs its trajectory read for this, which keeps an estimate quick.
+        if self._case.trial.exceptions and (reason := why_not_run(self._case, self._read_trajectory())):
+            raise NotHeard("not_run", reason)
+
+    def _read_trajectory(self) -> Trajectory | None:
+        trajectory = self._evidence.trajectory()
+        self._step_count = len(trajectory.agent_steps) if trajectory else None
+        return trajectory
+
+    def establish(self, run: Run, stack: ExitStack) -> None:
+        self._read_trajectory()
+        self._evidence.container_slot = run.containers.container_slot
+        self._facts = stack.enter_context(establish(self._case, self._task, self._evidence, run, self._role.reruns))
+        self.provisional = self._facts.rebuild.retryable
+
+    def plan_hearing(self) -> HearingPlan[Verdict]:
+        role, facts, trial = self._role, self._facts, self._case.trial
+        assert facts is not None
+        if not (self._step_count or facts.rebuild.rebuilt_from or trial.agent in _NEED_NO_TRAJECTORY):
+            reason = f"{trial.path} has no trajectory, and no submission could be rebuilt without one."
+            raise NotHeard("no_evidence", reason)
+        commands = facts.open_commands()
+        session = Session(
+            facts.evidence, commands, role.tools, lambda given: decide(given, facts, commands.records, role.criteria)
+        )
+        brief = write_brief(facts, self._task, role.prompts)
+        return HearingPlan(
+            trial.name, role.system, brief, session, lambda tools: rules.rule_on(facts, tools, role.criteria)
+        )
+
+    def result(self, fields: Mapping[str, Any], heard: Heard[Any] | None) -> tuple[CaseResult, Workings]:
+        case = self._case
+        rebuild = self._facts.rebuild if self._facts else not_rebuilt("The case was not heard.")
+        task_digest, trial_digest = _digests(case)
+        result = CaseResult(
+            **dict(ReplayRow.of(case.row(), case.rule, rebuild)),
+            **fields,
+            task_digest=task_digest,
+            trial_digest=trial_digest,
+            pass_rule=case.rule,
+            agent_steps=self._step_count,
+            agent_seconds=case.trial.agent_seconds,
+            agent_usage=case.trial.usage,
+        )
+        if heard is None:
+            return result, Workings(rebuild=rebuild)
+        hashes = self._evidence.hashes()
+        return result, Workings(rebuild=_without_output(rebuild), records=heard.records, source_hashes=hashes)
+
+    def brief_tokens(self) -> int:
+        brief = write_brief(facts_from_records(self._case, self._evidence), self._task, self._role.prompts)
+        return estimate_tokens(brief) + _REBUILD_TOKENS
+
+
+def why_not_run(case: Case, trajectory: Trajectory | None) -> str | None:
+    """Why there is nothing to judge, if the agent never got to work."""
+    trial, steps = case.trial, trajectory.agent_steps if trajectory else []
+    if case.passed or trial.timed_out or not trial.exceptions:
+        return None
+    error = trial.exceptions[0]
+    # A harness that cannot log in may still print one message, and with no trajectory only the clock shows work.
+    worked = any(step.calls or step.observation for step in steps) or len(steps) > 1
+    untraced = trajectory is None and trial.agent_seconds is not None and not error.exception_type.endswith(_LOGIN)
+    if worked or untraced:
+        return None
+    return f"The agent never got to work: {error.exception_type}: {one_line(error.exception_message, 300)}"
+
+
+def _digests(case: Case) -> tuple[str | None, str | None]:
+    try:
+        return case.task.digest if case.task else None, case.trial.fingerprint
+    except BadRecord:
+        return None, None  # Reading the evidence meets the same fault, and reports it.
+
+
+def _without_output(rebuild: Rebuild) -> Rebuild:
+    """The records hold each rerun's output, bounded."""
+    return rebuild.model_copy(update={"reruns": [each.model_copy(update={"output": ""}) for each in rebuild.reruns]})

@@ -1,0 +1,133 @@
+"""The one pipeline: every role takes each of its subjects through these steps, for each judge of a panel."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Generic
+
+from judge.hearing.judges import Heard, Judge, hear
+from judge.runs import majority
+from judge.runs.folder import Result, judge_trajectory_of, workings_of
+from judge.runs.role import Item, NotHeard, Role, Subject
+from judge.runs.run import Filled, NewResult, Run
+
+
+@dataclass(frozen=True)
+class Panel(Generic[Item, Result]):
+    """Who hears each subject."""
+
+    role: Role[Item, Result]
+    judges: Sequence[Judge]
+    attempts: int = 1
+    senior: Judge | None = None  # in a cascade, hears what the others are unsure of or overturn
+
+
+@dataclass
+class ItemOutcome(Generic[Item, Result]):
+    item: Item
+    stored: list[Filled[Result]] = field(default_factory=list)  # each judge's, and then the panel's
+    final: Result | None = None  # None if the run stopped first
+
+
+def hear_all(items: Sequence[Item], panel: Panel[Item, Result], run: Run) -> Iterator[ItemOutcome[Item, Result]]:
+    return run.each(panel.role.in_order(items), lambda item: hear_one(item, panel, run))
+
+
+def hear_one(item: Item, panel: Panel[Item, Result], run: Run) -> ItemOutcome[Item, Result]:
+    role, outcome = panel.role, ItemOutcome[Item, Result](item)
+    subject = role.subject(item, run.containers.settings, run.containers.policy)
+    with ExitStack() as stack:
+        hearings = _Hearings(role, subject, run, stack)
+        wanted = [(judge, attempt) for judge in panel.judges for attempt in range(1, panel.attempts + 1)]
+        for judge, attempt in wanted:
+            if filled := hearings.settle(judge, attempt):
+                outcome.stored.append(filled)
+        if len(outcome.stored) < len(wanted):
+            return outcome
+        members = [filled.result for filled in outcome.stored]
+        final = role.majority(members)
+        if panel.senior and role.needs_senior(final):
+            if (senior := hearings.settle(panel.senior, 1)) is None:
+                return outcome
+            outcome.stored.append(senior)
+            final = majority.overruled(members, senior.result)
+    is_joint = role.stores_panels and (panel.senior or len(panel.judges) > 1)
+    if is_joint and (joint := _store_joint(final, outcome.stored, subject, panel, run)):
+        outcome.stored.append(joint)
+        final = joint.result
+    outcome.final = final
+    return outcome
+
+
+class _Hearings(Generic[Result]):
+    """The hearings of one subject, which share its facts."""
+
+    def __init__(self, role: Role[Any, Result], subject: Subject[Result], run: Run, stack: ExitStack) -> None:
+        self._role, self._subject, self._run, self._stack = role, subject, run, stack
+        self._is_established = False
+
+    def settle(self, judge: Judge, attempt: int) -> Filled[Result] | None:
+        subject, run = self._subject, self._run
+        slot = subject.slot(run.folder, judge.id, attempt)
+        if older := subject.slot_of_first_release(run.folder, judge.id, attempt):
+            slot.take_over(older)
+
+        def unanswered(status: str, reason: str) -> NewResult[Result]:
+            return new_result(subject, judge, attempt, {"status": status, "reason": reason})
+
+        def hear_or_explain(earlier: Result | None) -> NewResult[Result] | None:
+            try:
+                return self._hear(judge, attempt, earlier)
+            except NotHeard as why:
+                return unanswered(why.status, str(why))
+
+        def produce(earlier: Result | None) -> NewResult[Result] | None:
+            return run.guarded(subject.name, lambda: hear_or_explain(earlier), unanswered)
+
+        return run.settle(slot, self._role.stored, produce, judge, **subject.locations)
+
+    def _hear(self, judge: Judge, attempt: int, earlier: Result | None) -> NewResult[Result] | None:
+        """Read, rebuild and rerun, hear and check. The caller stores. None keeps what is stored."""
+        subject, run = self._subject, self._run
+        subject.read()
+        judge.check_ready()
+        if not self._is_established:
+            subject.establish(run, self._stack)
+            self._is_established = True
+        if run.budget.stopped.is_set() or (earlier and earlier.was_heard and subject.provisional):
+            return None
+        heard = hear(judge, subject.plan_hearing(), run.limits, run.budget)
+        if run.was_stopped(heard):
+            return None
+        return result_of_hearing(subject, judge, attempt, heard)
+
+
+def result_of_hearing(subject: Subject[Result], judge: Judge, attempt: int, heard: Heard[Any]) -> NewResult[Result]:
+    answer = {"status": "judge_failed", "reason": heard.failure} if heard.finding is None else dict(heard.finding)
+    return new_result(subject, judge, attempt, answer, heard)
+
+
+def new_result(
+    subject: Subject[Result], judge: Judge, attempt: int, answer: Mapping[str, Any], heard: Heard[Any] | None = None
+) -> NewResult[Result]:
+    fields = dict(answer)
+    fields |= {"judge_id": judge.id, "judge_harness": judge.harness_name, "judge_model": judge.model}
+    fields |= {"prompts_digest": judge.prompts_digest, "attempt": attempt, "created_at": datetime.now(UTC)}
+    fields["provisional"] = subject.provisional
+    if heard:
+        fields |= {"judge_usage": heard.transcript.usage, "judge_seconds": round(heard.seconds, 2)}
+    result, workings = subject.result(fields, heard)
+    return NewResult(result, workings, heard.transcript.trajectory if heard else None)
+
+
+def _store_joint(
+    final: Result, members: Sequence[Filled[Result]], subject: Subject[Result], panel: Panel[Any, Result], run: Run
+) -> Filled[Result] | None:
+    joint = final.model_copy(update=majority.identity(panel.judges, panel.attempts, panel.senior))
+    slot = subject.slot(run.folder, joint.judge_id, [member.result.created_at for member in members])
+
+    def produce(earlier: Result | None) -> NewResult[Result] | None:
+        return None if earlier else NewResult(joint, workings_of(final), judge_trajectory_of(final))
+
+    return run.settle(slot, panel.role.stored, produce, None, **subject.locations)
