@@ -166,7 +166,7 @@ def test_a_changed_prompt_task_or_trial_is_judged_anew_and_nothing_is_destroyed(
         assert calls_after() == 3
         assert calls_after("--prompts", write_files(tmp_path / "mine", {"judge/system.md.j2": "Be brief."})) == 4
     assert len(list(run.glob("cases/*/*/verdict.json"))) == 4
-    assert "--judge" in rehear("show", run, expect=2).stderr
+    assert len(rehear("show", run, "--json").rows) == 1
 
 
 @pytest.mark.docker
