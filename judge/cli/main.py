@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from harness_runners.base import HarnessError
+from judge.cli.print.activity import report_activity
 from judge.errors import RehearError
 from sandbox.base import SandboxError
 
@@ -57,6 +58,7 @@ def build_app(only: str | None = None) -> typer.Typer:
 def main() -> None:
     # A scheduler's SIGTERM cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    report_activity()
     try:
         build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="rehear")
     except (RehearError, HarnessError, SandboxError) as error:

@@ -18,6 +18,7 @@ class Recipe:
     """Doing nothing, and the hooks by which other work differs from that."""
 
     leaves_files = False
+    action = "rebuilding"  # what the user is told while it goes on
     log: ExecResult | None = None  # how the task's own script ended, where the work is one
 
     def last_stage(self, plan: Plan) -> int:
@@ -46,6 +47,7 @@ def solution_folder(task: Task, step: str | None) -> str | None:
 
 class Oracle(Recipe):
     leaves_files = True
+    action = "running the gold solution"
 
     def __init__(self, patched: Sequence[Entry] = ()) -> None:
         """`patched` are files that are laid over the last stage's /solution."""

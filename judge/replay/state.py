@@ -16,10 +16,13 @@ from judge.replay.results import Attempt, Changes
 from judge.replay.sandbox_policy import SandboxPolicy
 from judge.verifier.plan import Plan, Planner, Stage
 from judge.verifier.results import Verification
+from judge.verifier.set_up.kept import KeptSetUps
 from judge.verifier.workspace import Progress, Workspace
+from sandbox.activity import doing
 from sandbox.base import Engine, Entry, ExecResult, Sandbox, SandboxError, Snapshot
 
 _WORTH_A_SNAPSHOT_SEC = 3  # below this, doing the work again is as quick
+_SUBMISSION_WORTH_A_SNAPSHOT_SEC = 0.5  # a submission is nearly always wanted again
 _MAX_READ_BYTES = 32 * 2**20
 Output = TypeVar("Output")
 
@@ -41,6 +44,7 @@ class TaskSandboxes:
         self._plan: Plan | None = None
         self._untouched: Workspace | None = None
         self._initial: Survey | None = None
+        self._set_ups: dict[str | None, KeptSetUps] = {}
 
     @property
     def plan(self) -> Plan:
@@ -51,6 +55,12 @@ class TaskSandboxes:
 
     def replay_network(self, stage: Stage) -> bool:
         return self.policy.replay_network and stage.agent_network.on
+
+    def kept_set_ups(self, stage: Stage) -> KeptSetUps:
+        with self._lock:
+            if stage.name not in self._set_ups:
+                self._set_ups[stage.name] = KeptSetUps(self.engine, self.plan, stage.verifier)
+            return self._set_ups[stage.name]
 
     def untouched(self) -> Sandbox:
         with self._lock:
@@ -73,7 +83,8 @@ class TaskSandboxes:
                 raise
         with self._lock:
             if self._untouched and self._untouched.sandbox is sandbox:
-                self.close()
+                self._untouched = None
+        sandbox.close()
         return self.untouched().get(path, max_bytes=max_bytes)
 
     def initial(self) -> Survey:
@@ -86,6 +97,9 @@ class TaskSandboxes:
     def close(self) -> None:
         with self._lock:
             untouched, self._untouched = self._untouched, None
+            set_ups, self._set_ups = self._set_ups, {}
+        for kept in set_ups.values():
+            kept.close()
         if untouched:
             untouched.close()
 
@@ -130,6 +144,9 @@ class State:
         self._sandboxes, self._work = sandboxes, work
         self._saved: _Saved | None = None
         self._closed = False
+        self._worth_saving_sec: float = _WORTH_A_SNAPSHOT_SEC
+        self._reader: Copy | None = None  # the one copy that files are read from
+        self._reading = threading.Lock()
         self._baseline: Attempt | None = None
         self._changes: list[Changes | None] = []  # filled once
         self._saving, self._baseline_lock, self._changes_lock = threading.Lock(), threading.Lock(), threading.Lock()
@@ -155,37 +172,48 @@ class State:
         In a multi-step task, the script runs again in each step that is still to come.
         `tests` are files that are laid over the last step's /tests.
         """
+        kept_set_ups = self._sandboxes.kept_set_ups if quick else None
         if script is None and not entries:
             with closing(self._fresh(network=self._stage.verifier.network.on)) as workspace:
-                workspace.patched_tests = tests
-                return Attempt(verification=self._finish(workspace))
+                workspace.patched_tests, workspace.kept_set_ups = tests, kept_set_ups
+                return Attempt(verification=self._finish(workspace), whole=workspace.ran_whole)
         saved = self._saved
         with closing(self._fresh(network=self._sandboxes.replay_network(self._stage))) as workspace:
-            workspace.patched_tests = tests
+            workspace.patched_tests, workspace.kept_set_ups = tests, kept_set_ups
             self._hand_to_agent(workspace)
             before = self._survey_before(workspace, saved) if note_changes else None
             workspace.sandbox.put(entries)
-            ran = workspace.run(script, timeout_sec) if script is not None else None
+            with doing("running an experiment"):
+                ran = workspace.run(script, timeout_sec) if script is not None else None
             after = changes.survey(workspace.sandbox, before) if before else None
             changed = changes.compare(before, after, self._sandboxes.original) if before and after else None
             verification = self._finish(workspace, script, timeout_sec)
-        return _with_log(Attempt(verification=verification, changes=changed), ran)
+        return _with_log(Attempt(verification=verification, changes=changed, whole=workspace.ran_whole), ran)
 
     def varied(self, vary: Callable[[Recipe], Recipe]) -> "State":
         """Another state of the same task, made by other work. The caller closes it."""
         return State(self._sandboxes, vary(self._work))
 
-    def baseline(self) -> Attempt:
+    def baseline(self, *, quick: bool = False) -> Attempt:
         """For the oracle, the script's exit code and output are the gold solution's."""
         with self._baseline_lock:
-            self._baseline = self._baseline or _with_log(with_second_try(self.attempt), self._work.log)
+            if self._baseline is None or not (quick or self._baseline.whole):
+                self._baseline = _with_log(with_second_try(lambda: self.attempt(quick=quick)), self._work.log)
             return self._baseline
 
     def read(self, path: str) -> list[Entry]:
         if not self._work.leaves_files:
             return self._sandboxes.read(path, _MAX_READ_BYTES)
-        with self.open() as copy:
-            return copy.sandbox.get(path, max_bytes=_MAX_READ_BYTES)
+        with self._reading:
+            if self._reader:
+                try:
+                    return self._reader.sandbox.get(path, max_bytes=_MAX_READ_BYTES)
+                except SandboxError:
+                    if _is_alive(self._reader.sandbox):
+                        raise
+                self._reader.close()
+            self._reader = self.open()
+            return self._reader.sandbox.get(path, max_bytes=_MAX_READ_BYTES)
 
     def changes(self) -> Changes | None:
         with self._changes_lock:
@@ -197,14 +225,20 @@ class State:
 
     def first_look(self, *, note_changes: bool, save: bool | None) -> FirstLook:
         """The whole of a rebuild in one sandbox. `save` forces or forbids a snapshot."""
+        self._worth_saving_sec = _SUBMISSION_WORTH_A_SNAPSHOT_SEC if note_changes else _WORTH_A_SNAPSHOT_SEC
         with closing(self._fresh(network=self._stage.verifier.network.on, save=save)) as workspace:
             if note_changes:
+                self._worth_saving_sec = 0  # however short the work, it is not done a third time
                 self._changes = [self._changes_in(workspace) if self._work.leaves_files else Changes()]
             return FirstLook(self._finish(workspace), workspace.sandbox.image_id)
 
     def close(self) -> None:
         with self._saving:
             saved, self._saved, self._closed = self._saved, None, True
+        with self._reading:
+            reader, self._reader = self._reader, None
+        if reader:
+            reader.close()
         if saved:
             saved.snapshot.close()
 
@@ -230,16 +264,17 @@ class State:
             while workspace.stage is not self._stage:
                 workspace.advance(self._work.verify(workspace))
                 self._do(workspace)
-            if save or (save is None and time.monotonic() - began > _WORTH_A_SNAPSHOT_SEC):
+            if save or (save is None and time.monotonic() - began > self._worth_saving_sec):
                 self._save(workspace)
         return workspace
 
     def _do(self, workspace: Workspace) -> None:
         if not workspace.progress.fault:
-            self._work.do(workspace)
+            with doing(self._work.action):
+                self._work.do(workspace)
 
     def _save(self, workspace: Workspace) -> None:
-        with self._saving:
+        with self._saving, doing("taking a snapshot"):
             if not self._saved and not self._closed and (snapshot := workspace.sandbox.snapshot()):
                 self._saved = _Saved(snapshot, workspace.progress)
 
@@ -271,7 +306,8 @@ class State:
             return self._changes_in(workspace)
 
     def _changes_in(self, workspace: Workspace) -> Changes | None:
-        after = changes.survey(workspace.sandbox)
+        with doing("listing the changed files"):
+            after = changes.survey(workspace.sandbox)
         if after is None:
             return None
         before = self._sandboxes.initial().with_files(workspace.progress.given)

@@ -20,6 +20,7 @@ from judge.records.trajectory.model import Trajectory
 from judge.replay.results import Rebuild
 from judge.replay.sandbox_policy import SandboxPolicy
 from judge.replay.task_states import State, TaskStates, not_rebuilt
+from sandbox.activity import doing
 from sandbox.base import Engine, EngineUnavailable, Refused, SandboxError
 from sandbox.engines import open_engine
 
@@ -80,7 +81,8 @@ class Containers:
             self._task_states[key] = task_states
             self._users[key] += 1
         try:
-            yield task_states
+            with doing(subject=task.name):
+                yield task_states
         finally:
             with self._lock:
                 self._users[key] -= 1
@@ -95,7 +97,7 @@ class Containers:
     ) -> Iterator[Rebuilt]:
         if case.task is None:
             raise BadRecord(case.problem)
-        with ExitStack() as stack:
+        with doing(subject=case.trial.name), ExitStack() as stack:
             try:
                 task_states = stack.enter_context(self.task_states(case.task, case.trial.config))
                 # Cases that wait for one image hold no container slot meanwhile.

@@ -13,24 +13,27 @@ from sandbox.base import Entry, Sandbox, SandboxError
 
 LOGS = "/logs/verifier"
 TESTS = "/tests"
-_SCRIPT = f"{TESTS}/test.sh"
-_COMMAND = f"rm -f {LOGS}/reward.txt {LOGS}/reward.json && ({_SCRIPT}) > {LOGS}/{STDOUT} 2>&1"
+SCRIPT = f"{TESTS}/test.sh"
+_COMMAND = f"rm -f {LOGS}/reward.txt {LOGS}/reward.json && ({SCRIPT}) > {LOGS}/{STDOUT} 2>&1"
 _MAX_LOG_BYTES = 64 * 2**20
+
+
+def uploaded_tests(task: Task, verifier: Verifier) -> list[Entry]:
+    return [entry for folder in verifier.tests for entry in task_entries(task, folder, TESTS, runnable="test.sh")]
 
 
 def run_tests(
     sandbox: Sandbox, task: Task, verifier: Verifier, beside: Sequence[Entry] = (), patched: Sequence[Entry] = ()
 ) -> Verification:
     """`beside` are further files that Harbor's verifier could see. `patched` take the place of the task's tests."""
-    tests = [entry for folder in verifier.tests for entry in task_entries(task, folder, TESTS, runnable="test.sh")]
-    tests = list({entry.path: entry for entry in [*tests, *patched]}.values())
-    scripts = [entry.data for entry in tests if entry.path == _SCRIPT]
+    tests = list({entry.path: entry for entry in [*uploaded_tests(task, verifier), *patched]}.values())
+    scripts = [entry.data for entry in tests if entry.path == SCRIPT]
     if verifier.tests and not scripts:
         return Verification(error=f"The task has no {verifier.tests[-1]}/test.sh.")
     # In Harbor the log folder is a mount, which the agent could not have removed.
     sandbox.put([open_folder(LOGS), *beside, *tests])
     if not verifier.tests:
-        sandbox.exec(["chmod", "+x", _SCRIPT], user="root", cwd="/")
+        sandbox.exec(["chmod", "+x", SCRIPT], user="root", cwd="/")
     ran = sandbox.exec(_COMMAND, user=verifier.user, env=verifier.env.values, timeout_sec=verifier.timeout_sec)
     result = read_logs(_fetch_logs(sandbox))
     if ran.timed_out:

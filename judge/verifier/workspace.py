@@ -11,8 +11,10 @@ from judge.verifier.artifacts import Collected, collect, empty_folders, hand_ove
 from judge.verifier.plan import PUBLISHED, Plan, Stage, withheld_reason
 from judge.verifier.results import Verification
 from judge.verifier.run import LOGS, TESTS, run_tests
+from judge.verifier.set_up.kept import KeptSetUps
 from judge.verifier.steps import ends_trial, score_steps
 from judge.verifier.uploads import open_folder, task_entries
+from sandbox.activity import doing
 from sandbox.base import MAIN, Engine, Entry, ExecResult, Sandbox, SandboxError
 
 AGENT_LOGS = "/logs/agent"
@@ -34,6 +36,8 @@ class Workspace:
         self.plan, self.sandbox, self.progress = plan, sandbox, progress
         self._engine, self._network = engine, network
         self.patched_tests: Sequence[Entry] = ()  # laid over the last stage's tests
+        self.kept_set_ups: Callable[[Stage], KeptSetUps] | None = None  # set by a caller that allows their use
+        self.ran_whole = True
 
     @classmethod
     def start(cls, engine: Engine, plan: Plan, *, network: bool) -> "Workspace":
@@ -87,7 +91,7 @@ class Workspace:
             if stage.step:
                 empty_folders(self.sandbox, [LOGS, TESTS])
             self.set_network(verifier.network.on)
-            return run_tests(self.sandbox, self.plan.task, verifier, beside, patched)
+            return self._run_tests(self.sandbox, beside, patched)
         if is_last_use:
             self.close()
         network = (verifier.separate if verifier.separate.has_setup else verifier).network.on
@@ -95,7 +99,7 @@ class Workspace:
             hand_over(sandbox, artifacts)
             if network != verifier.network.on:
                 sandbox.set_network(verifier.network.on)
-            return run_tests(sandbox, self.plan.task, verifier, patched=patched)
+            return self._run_tests(sandbox, (), patched)
 
     def goes_on_after(self, result: Verification) -> bool:
         step = self.stage.step
@@ -116,6 +120,14 @@ class Workspace:
 
     def close(self) -> None:
         self.sandbox.close()
+
+    def _run_tests(self, sandbox: Sandbox, beside: Sequence[Entry], patched: Sequence[Entry]) -> Verification:
+        with doing("verifying"):
+            if self.kept_set_ups is None:
+                return run_tests(sandbox, self.plan.task, self.stage.verifier, beside, patched)
+            result, is_whole = self.kept_set_ups(self.stage).run_tests(sandbox, beside, patched)
+        self.ran_whole &= is_whole
+        return result
 
     def _collect(self, *, hooks: bool, fetch: bool, stop_main: bool) -> list[Collected]:
         """From main first, then from sidecars, which the agent's leftover processes must not be able to reach."""

@@ -14,6 +14,7 @@ import docker
 from docker.errors import APIError, NotFound
 from filelock import Timeout
 
+from sandbox.activity import doing
 from sandbox.base import BuildFailed, Refused, SandboxError
 from sandbox.docker import build as builder
 from sandbox.docker.build_context import BuildContext
@@ -49,10 +50,12 @@ class Images:
     def built(self, recipe: BuildContext, timeout_sec: float) -> TaskImage:
         with engine_errors(f"read {recipe.folder}"):
             name = self._name(recipe)
-        return self._once(name, timeout_sec, lambda: self._build(recipe, name, timeout_sec))
+        with doing("building the image"):
+            return self._once(name, timeout_sec, lambda: self._build(recipe, name, timeout_sec))
 
     def pulled(self, name: str, timeout_sec: float) -> TaskImage:
-        return self._once(name, timeout_sec, lambda: self._pull(name, timeout_sec))
+        with doing(f"pulling the image {name}"):
+            return self._once(name, timeout_sec, lambda: self._pull(name, timeout_sec))
 
     def forget(self) -> None:
         """Look images up anew, because one has been removed behind our back."""

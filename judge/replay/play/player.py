@@ -18,6 +18,7 @@ from judge.replay.play.processes import groups_of
 from judge.replay.play.python_cells import Kernel
 from judge.replay.play.terminal import new_token
 from judge.replay.play.timing import HEAD_START, Timing
+from sandbox.activity import doing
 from sandbox.base import Sandbox
 
 _BACKGROUNDS = re.compile(
@@ -88,7 +89,8 @@ class _Player:
                 return [*outcomes, (move.step, late)]
             self._let_background_work(move.began)
             self._pace.reach(move.began)
-            outcomes.append((move.step, self._play(move, last_step=move.step == moves[-1].step)))
+            with doing(f"replaying step {move.step} of {moves[-1].step}"):
+                outcomes.append((move.step, self._play(move, last_step=move.step == moves[-1].step)))
             if self._cut_short:
                 break
         return outcomes
