@@ -26,7 +26,7 @@ Effect = Literal["valid_work_fails", "invalid_work_passes", "no_score_changes"]
 WouldPass = Literal["yes", "no", "ruled_out", "unknown"]
 
 
-class Work(BaseModel):
+class WrittenWork(BaseModel):
     """A script that a model wrote, and the state of the task in which it runs."""
 
     base: Literal["untouched", "oracle"]
@@ -41,7 +41,7 @@ class Flaw(BaseModel):
     who: str  # the solver who would be scored wrongly
     citations: list[Citation]
     trials: list[str] = []  # the labels of recorded trials that suffered from it
-    work: Work | None = None  # what the proof is about
+    work: WrittenWork | None = None  # what the proof is about
     proof: Proof | None = None
 
     @property
