@@ -61,7 +61,7 @@ def test_which_auditor_is_the_more_conservative(tmp_path):
     for task, decisions in {"x": "accept accept", "y": "accept reject", "z": "unsure reject"}.items():
         for judge, decision in zip(("mild", "stern"), decisions.split(), strict=True):
             add_audit(run, task, decision, judge=judge)
-    with pytest.raises(RehearError, match="one rater.*repeat --judge"):
+    with pytest.raises(RehearError, match=r"one rater.*repeat --judge"):
         invoke("agree", run.path)
     shown = invoke("agree", run.path, "--judge", "mild", "--judge", "stern").stdout
     assert "B is the more conservative: A is stricter on 0 tasks, B on 2." in shown
