@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
+from sandbox.downloads.access import Access, Download
 from sandbox.layer import Layer
 
 MAIN = "main"
@@ -145,6 +146,15 @@ class Sandbox(Protocol):
 
     def set_network(self, enabled: bool) -> None:
         """Grant or cut access to the outside. Services always reach each other."""
+
+    def route_downloads(self, access: Access | None) -> None:
+        """Give the recording proxy to the commands that start in `main` from now on, or with None take it from all.
+
+        This is apart from the network, which the proxy does not need. Raises Refused where there is no proxy.
+        """
+
+    def take_downloads(self) -> list[Download]:
+        """What was asked of the proxy since the last call."""
 
     def stop_service(self, service: str) -> None: ...
 

@@ -5,11 +5,15 @@ import importlib.util
 import os
 import signal
 import subprocess
+import tempfile
 
 import pytest
 from hypothesis import settings
 
 os.environ["HARBOR_TELEMETRY"] = "0"
+# No test may read or write the store of downloads in the user's cache folder.
+_DOWNLOADS = tempfile.TemporaryDirectory(prefix="rehear-downloads-")
+os.environ["REHEAR_DOWNLOADS"] = _DOWNLOADS.name
 # A shell's background job ignores Ctrl-C, and the commands that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)

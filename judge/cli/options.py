@@ -7,6 +7,7 @@ fields out as flags and gathers them again.
 import dataclasses
 import functools
 import inspect
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -116,9 +117,21 @@ def warn_of_fractions(trials: int) -> None:
 @dataclass(frozen=True)
 class Sandboxing:
     environment: Annotated[str, _sandbox("-e", "--env", help="docker, or one of Harbor's environments.")] = "docker"
-    offline: Annotated[bool, _sandbox("--offline", help="No network in any container. Builds still use it.")] = False
+    offline: Annotated[
+        bool, _sandbox("--offline", help="Containers get only stored downloads. Builds still use the network.")
+    ] = False
     replay_network: Annotated[
         bool, _sandbox("--replay-network", help="Give replay and the terminal a network. Recorded requests go again.")
+    ] = False
+    downloads: Annotated[
+        Path | None,
+        _sandbox(metavar="DIR", file_okay=False, help="The store of downloads. Default: in your cache folder."),
+    ] = None
+    replay_downloads: Annotated[
+        bool, _sandbox("--replay-downloads", help="Let a replay read from any public host, not only the task's own.")
+    ] = False
+    refresh_downloads: Annotated[
+        bool, _sandbox("--refresh-downloads", help="Fetch again what the store holds for these tasks.")
     ] = False
     allow_env: Annotated[
         list[str] | None, _sandbox(metavar="NAME", help="A variable of this host that tasks may ask for.")
@@ -130,11 +143,22 @@ class Sandboxing:
     def containers(self, settings: "Settings", most_at_once: int | None = None) -> "Containers":
         from judge.runs.containers import Containers
 
-        return Containers(self.policy(), settings, self.environment, most_at_once)
+        containers = Containers(self.policy(), settings, self.environment, most_at_once)
+        containers.download_log.warn = warn
+        return containers
 
     def policy(self) -> "SandboxPolicy":
         from judge.replay.sandbox_policy import SandboxPolicy
 
-        if self.offline and self.replay_network:
-            raise RehearError("--offline and --replay-network exclude each other. Give one.")
-        return SandboxPolicy(self.offline, self.replay_network, tuple(self.allow_env or ()), self.allow_host_access)
+        for flag in ("replay_network", "replay_downloads", "refresh_downloads"):
+            if self.offline and getattr(self, flag):
+                raise RehearError(f"--offline and --{flag.replace('_', '-')} exclude each other. Give one.")
+        return SandboxPolicy(
+            self.offline,
+            self.replay_network,
+            tuple(self.allow_env or ()),
+            self.allow_host_access,
+            downloads=self.downloads.absolute() if self.downloads else None,
+            replay_downloads=self.replay_downloads,
+            refresh_before=time.time() if self.refresh_downloads else None,
+        )

@@ -14,7 +14,19 @@ from judge.common.rewards import PassRule
 from judge.errors import RehearError
 
 FORMAT_VERSION = 1
-_SECTIONS = ("scoring", "benchmarks", "prices", "models", "tools", "filter", "review", "timeouts", "select", "funnel")
+_SECTIONS = (
+    "scoring",
+    "benchmarks",
+    "prices",
+    "models",
+    "tools",
+    "filter",
+    "review",
+    "timeouts",
+    "select",
+    "funnel",
+    "downloads",
+)
 
 
 class _PriceEntry(BaseModel):

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from judge.records.task import Task
-from judge.verifier.offline import NO_NETWORK
+from judge.verifier.downloads.hindrance import describe
+from judge.verifier.downloads.task_downloads import DownloadsNoticed, folders_of
+from judge.verifier.offline import LACKS_NETWORK, NO_NETWORK
 from judge.verifier.plan import Plan, Stage, withheld_reason
 from judge.verifier.results import Verification
 from judge.verifier.uploads import task_entries
@@ -66,18 +68,24 @@ class Oracle(Recipe):
         if not solution:
             return
         workspace.sandbox.put(solution)
-        workspace.set_network(self.network(stage))
+        expected = plan.downloads.shown_in(*folders_of("solution", stage.name))
+        has_proxy = workspace.connect("task", stage.agent_network, expected=expected)
         self.log = ran = workspace.sandbox.exec(
             f"({_SOLUTION}/solve.sh)",
             user=stage.agent_user,
             env={"DEBIAN_FRONTEND": "noninteractive"} | plan.agent_env | plan.solution_env.values,
             timeout_sec=stage.agent_timeout_sec or _NO_LIMIT_SEC,
         )
+        lacked = [it for it in workspace.take_downloads() if it.went_wrong or (it.is_gone and ran.exit_code)]
         if plan.solution_env.withheld:
             self._hindrances[stage.name] = withheld_reason("The gold solution", plan.solution_env.withheld)
-        elif stage.agent_network.cut and NO_NETWORK.search(ran.output):
-            reason = "The gold solution needs the network, which it lacks under --offline or an allowlist."
+        elif lacked:
+            reason = f"The gold solution could not get what it needs from the network. {describe(lacked)}"
             self._hindrances[stage.name] = reason
+        elif stage.agent_network.cut and NO_NETWORK.search(ran.output):
+            if not has_proxy and plan.downloads.notice(stage.agent_network):
+                raise DownloadsNoticed("The gold solution turned out to need downloads. Run it again.")
+            self._hindrances[stage.name] = f"The gold solution {LACKS_NETWORK}"
 
     def hide(self, workspace: Workspace) -> None:
         workspace.sandbox.exec(["rm", "-rf", _SOLUTION], user="root", cwd="/")

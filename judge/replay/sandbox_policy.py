@@ -1,6 +1,11 @@
 """What the user lets tasks and replays do."""
 
 from dataclasses import dataclass
+from pathlib import Path
+
+from judge.common.settings import Settings
+from judge.verifier.downloads.settings import DownloadSettings, default_store
+from sandbox.downloads.access import Access
 
 
 @dataclass(frozen=True)
@@ -9,6 +14,9 @@ class SandboxPolicy:
     replay_network: bool = False
     allow_env: tuple[str, ...] = ()
     allow_host_access: bool = False
+    downloads: Path | None = None  # the store, if it is not the default one
+    replay_downloads: bool = False
+    refresh_before: float | None = None  # downloads from before this time are fetched again
 
     @property
     def key(self) -> str:
@@ -16,6 +24,22 @@ class SandboxPolicy:
         return (
             f"SandboxPolicy(offline={self.offline}, replay_network={self.replay_network}, "
             f"allow_env={self.allow_env!r}, allow_host_access={self.allow_host_access})"
+        ) + (" replay_downloads" if self.replay_downloads else "")
+
+    def access(self, task: str, settings: Settings) -> Access:
+        """What the task's own code may download, before its allowlist is laid on that."""
+        section = settings.section("downloads", DownloadSettings)
+        return Access(
+            store=self.downloads or default_store(),
+            max_bytes=int(section.max_gb * 1e9),
+            task=task,
+            requester="task",
+            offline=self.offline,
+            user_hosts=section.hosts,
+            mirrors=tuple(section.mirrors.items()),
+            replay_downloads=self.replay_downloads,
+            replay_network=self.replay_network,
+            refresh_before=self.refresh_before,
         )
 
     @property
@@ -24,6 +48,8 @@ class SandboxPolicy:
         switches = {
             "--offline": self.offline,
             "--replay-network": self.replay_network,
+            "--replay-downloads": self.replay_downloads,
+            f"--downloads={self.downloads}": self.downloads is not None,
             "--allow-host-access": self.allow_host_access,
         }
         return [flag for flag, is_on in switches.items() if is_on] + [f"--allow-env={it}" for it in self.allow_env]

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
+from judge.common.settings import Settings
 from judge.records.config import TrialConfig
 from judge.records.task import Task
 from judge.replay import file_changes as changes
@@ -14,6 +15,8 @@ from judge.replay.file_changes import Survey
 from judge.replay.recipes import Recipe
 from judge.replay.results import Attempt, Changes
 from judge.replay.sandbox_policy import SandboxPolicy
+from judge.verifier.downloads.log import DownloadLog
+from judge.verifier.downloads.task_downloads import TaskDownloads
 from judge.verifier.plan import Plan, Planner, Stage
 from judge.verifier.results import Verification
 from judge.verifier.set_up.kept import KeptSetUps
@@ -38,8 +41,9 @@ class TaskSandboxes:
     """What all states of one task share, among it the one untouched copy that originals are read from."""
 
     def __init__(self, engine: Engine, task: Task, config: TrialConfig, policy: SandboxPolicy) -> None:
+        downloads = TaskDownloads(task, policy.access(task.name, Settings.load()), DownloadLog())
         self.engine, self.policy = engine, policy
-        self._planner = Planner(task, config, policy.offline, policy.allow_env, policy.allow_host_access)
+        self._planner = Planner(task, config, downloads, policy.allow_env, policy.allow_host_access)
         self._lock, self._planning = threading.RLock(), threading.Lock()
         self._plan: Plan | None = None
         self._untouched: Workspace | None = None
@@ -280,7 +284,7 @@ class State:
 
     def _hand_to_agent(self, workspace: Workspace) -> None:
         self._work.hide(workspace)
-        workspace.set_network(self._sandboxes.replay_network(workspace.stage))
+        workspace.connect("model", workspace.stage.agent_network)
 
     def _finish(self, workspace: Workspace, script: str | None = None, timeout_sec: float = 0) -> Verification:
         while workspace.goes_on_after(result := self._work.verify(workspace)):

@@ -10,12 +10,15 @@ from judge.records.trial import Phase, Trial
 from judge.replay import saved_artifacts as saved
 from judge.replay.recipes import Recipe
 from judge.replay.saved_artifacts import Difference
+from judge.replay.typed_text import typed_texts
 from judge.verifier.artifacts import Collected
+from judge.verifier.downloads.signs import shows_download
 from judge.verifier.plan import Plan, Stage
 from judge.verifier.results import Verification
 from judge.verifier.uploads import entries_of
 from judge.verifier.workspace import AGENT_LOGS, Workspace
 from sandbox.base import Entry
+from sandbox.downloads.access import Download
 
 if TYPE_CHECKING:
     from judge.replay.actions import Script
@@ -86,7 +89,13 @@ class Replayed(Recipe):
     until: tuple[int, str | None] | None = None  # the last step to replay, and its stage
     playbacks: "dict[str | None, Playback]" = field(default_factory=dict)
     differences: dict[str | None, list[Difference]] = field(default_factory=dict)
+    downloads: dict[str | None, list[Download]] = field(default_factory=dict)
+    had_proxy = False
     leaves_files = True
+
+    @cached_property
+    def shows_download(self) -> bool:
+        return any(map(shows_download, typed_texts(self.script)))
 
     def last_stage(self, plan: Plan) -> int:
         names = [stage.name for stage in self.recorded.stages]
@@ -103,7 +112,7 @@ class Replayed(Recipe):
         error = phase.exception_info if phase else None
         timed_out = error is not None and error.exception_type == "AgentTimeoutError"
         seconds = phase.agent_execution.seconds if phase and phase.agent_execution else None
-        workspace.set_network(self.network(stage))
+        self.had_proxy |= workspace.connect("replay", stage.agent_network, expected=self.shows_download)
         playback = play(
             self.script,
             workspace.sandbox,
@@ -116,6 +125,7 @@ class Replayed(Recipe):
             timed_out=timed_out,
         )
         self.playbacks.setdefault(stage.name, playback)
+        self.downloads.setdefault(stage.name, workspace.take_downloads())
         saved.lay_on(workspace, self.laid.get(stage.name, ()))
 
     def verify(self, workspace: Workspace) -> Verification:

@@ -20,6 +20,8 @@ from judge.records.trajectory.model import Trajectory
 from judge.replay.results import Rebuild
 from judge.replay.sandbox_policy import SandboxPolicy
 from judge.replay.task_states import State, TaskStates, not_rebuilt
+from judge.verifier.downloads.log import DownloadLog
+from judge.verifier.downloads.settings import DownloadSettings
 from sandbox.activity import doing
 from sandbox.base import Engine, EngineUnavailable, Refused, SandboxError
 from sandbox.engines import open_engine
@@ -41,6 +43,8 @@ class Containers:
         self.policy, self.settings, self.environment = policy, settings, environment
         self.container_slot = threading.BoundedSemaphore(most_at_once or 2 * (os.cpu_count() or 1))
         self.closed = False
+        self.download_log = DownloadLog()
+        settings.section("downloads", DownloadSettings)  # a wrong value stops the command, not each case
         self._engine: Engine | EngineUnavailable | None = None
         self._task_states: dict[tuple[Path, str], TaskStates] = {}
         self._users: Counter[tuple[Path, str]] = Counter()

@@ -67,6 +67,7 @@ class Run:
         self.refresh_verdicts = False  # whether to hear again what older bundled prompts decided
         self.of_older_prompts: list[Stored] = []  # such results that were kept
         self.log = open_log(folder.path)
+        containers.download_log.keep_in(folder.path)
         self._warn, self._stack = warn, ExitStack()
         self._no_room = threading.Event()
 

@@ -10,6 +10,10 @@ NO_NETWORK = re.compile(
     r"|bad address '|dial tcp: lookup|UnknownHostException|APIConnectionError|NameResolutionError",
     re.IGNORECASE,
 )
+LACKS_NETWORK = (
+    "needs the network. Under --offline, an allowlist or [downloads] hosts, only HTTP and HTTPS through Rehear's proxy "
+    "can reach it. If that is all it needs, run once with -e docker and --refresh-downloads, to store them."
+)
 _MISSING_TOOL = re.compile(r"(?:command|\S:) not found$|No module named|No matching distribution", re.MULTILINE)
 _DOWNLOAD = re.compile(
     r"^[^#\n]*\b(?:curl|wget|uvx|npx|(?:pip3?|apt|apt-get|npm)\b.*\binstall|apk add)\b", re.MULTILINE

@@ -8,16 +8,18 @@ from pathlib import Path
 
 from judge.common.files import is_file_inside, read_text
 from judge.records.config import (
+    AgentConfig,
     Artifact,
     CollectHook,
     EnvironmentConfig,
     Healthcheck,
-    NetworkMode,
     StepConfig,
     TrialConfig,
     VerifierConfig,
 )
 from judge.records.task import Task
+from judge.verifier.downloads.task_downloads import TaskDownloads
+from judge.verifier.network import Network, network_of
 from sandbox.base import MAIN, Blueprint, Refused
 
 PUBLISHED = "/logs/artifacts"
@@ -30,12 +32,6 @@ _ENTRYPOINT = re.compile(r"^\s*ENTRYPOINT\b", re.IGNORECASE | re.MULTILINE)
 class Variables:
     values: dict[str, str]
     withheld: tuple[str, ...] = ()  # host variables that are asked for, have no default, and cannot be given
-
-
-@dataclass(frozen=True)
-class Network:
-    on: bool
-    cut: bool  # the task grants one, and Rehear does not
 
 
 @dataclass(frozen=True)
@@ -81,13 +77,14 @@ class Plan:
     stages: tuple[Stage, ...]
     agent_env: dict[str, str]
     solution_env: Variables
+    downloads: TaskDownloads
 
 
 @dataclass(frozen=True)
 class Planner:
     task: Task
     trial: TrialConfig
-    offline: bool = False
+    downloads: TaskDownloads
     allow_env: Sequence[str] = ()
     allow_host_access: bool = False
 
@@ -102,6 +99,7 @@ class Planner:
             tuple(self._stage(step) for step in steps),
             self._resolve(self.trial.agent.env).values,  # what is withheld here is the harness's own key
             self._resolve(config.solution.env),
+            self.downloads,
         )
 
     def _refuse_extensions(self) -> None:
@@ -121,7 +119,6 @@ class Planner:
     def _stage(self, step: StepConfig | None) -> Stage:
         config = self.task.config
         agents = [step.agent, config.agent] if step else [config.agent]
-        mode = next((agent.network_mode for agent in agents if agent.network_mode), config.environment.network_mode)
         artifacts = [*config.artifacts, *self.trial.artifacts, *(step.artifacts if step else [])]
         if not any(it.source.rstrip("/") == PUBLISHED and (it.service or MAIN) == MAIN for it in artifacts):
             artifacts.insert(0, Artifact(source=PUBLISHED))
@@ -129,7 +126,7 @@ class Planner:
             step,
             next((agent.user for agent in agents if agent.user), None),
             self.trial.agent_timeout(next((agent.timeout_sec for agent in agents if agent.timeout_sec), None)),
-            self._network(mode),
+            self._network(agents, config.environment),
             self._verifier(step),
             tuple(artifacts),
             (*config.verifier.collect, *(step.verifier.collect if step else [])),
@@ -141,14 +138,13 @@ class Planner:
         layers.append((config.verifier, "tests"))
         nearest = [verifier for verifier, _ in layers]
         separate, bundled = self._separate(layers) if _is_separate(nearest) else (None, False)
-        mode = next((verifier.network_mode for verifier in nearest if verifier.network_mode), None)
-        baseline = separate.network if separate else self._network(config.environment.network_mode)
+        own = next((it.environment for it in nearest if separate and it.environment), config.environment)
         return Verifier(
             next((verifier.user for verifier in nearest if verifier.user), None),
             self._resolve(config.verifier.env | nearest[0].env | self.trial.verifier.env),
             # As in Harbor, a step's own default of 600 seconds stands before the task's limit.
             self.trial.verifier_timeout(nearest[0].timeout_sec),
-            self._network(mode) if mode else baseline,
+            self._network(nearest, own),
             () if bundled else tuple(folder for _, folder in reversed(layers)),
             separate,
         )
@@ -189,7 +185,7 @@ class Planner:
         )
         starts_something = compose or config.healthcheck or _ENTRYPOINT.search(self._text(folder, "Dockerfile"))
         has_setup = bool(starts_something or config.docker_image or self.task.config.steps)
-        return Environment(blueprint, self._network(config.network_mode), env.withheld, config.healthcheck, has_setup)
+        return Environment(blueprint, self._network([], config), env.withheld, config.healthcheck, has_setup)
 
     def _folder(self, folder: str) -> Path:
         path = self.task.path / folder
@@ -201,9 +197,11 @@ class Planner:
         path = self.task.path / folder / name
         return read_text(path) if is_file_inside(path, self.task.path) else ""
 
-    def _network(self, mode: NetworkMode) -> Network:
-        on = mode == "public" and not self.offline
-        return Network(on, cut=mode != "no-network" and not on)
+    def _network(
+        self, phase: Sequence[AgentConfig | VerifierConfig], environment: EnvironmentConfig, extra: Sequence[str] = ()
+    ) -> Network:
+        access = self.downloads.access
+        return network_of([*phase, environment], extra, proxy_only=access.offline or access.user_hosts is not None)
 
     def _resolve(self, env: Mapping[str, str]) -> Variables:
         values, withheld = {}, []

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from judge.common.files import decode
 from judge.records.task import Task
+from judge.verifier.downloads.signs import shows_download
 from judge.verifier.logs import LOG_FILES, STDOUT, read_logs
-from judge.verifier.offline import lacked_network
-from judge.verifier.plan import Verifier
+from judge.verifier.offline import LACKS_NETWORK, lacked_network
+from judge.verifier.plan import Plan, Verifier
 from judge.verifier.results import Verification
 from judge.verifier.uploads import open_folder, task_entries
 from sandbox.base import Entry, Sandbox, SandboxError
@@ -23,9 +24,19 @@ def uploaded_tests(task: Task, verifier: Verifier) -> list[Entry]:
 
 
 def run_tests(
-    sandbox: Sandbox, task: Task, verifier: Verifier, beside: Sequence[Entry] = (), patched: Sequence[Entry] = ()
+    sandbox: Sandbox, plan: Plan, verifier: Verifier, beside: Sequence[Entry] = (), patched: Sequence[Entry] = ()
 ) -> Verification:
     """`beside` are further files that Harbor's verifier could see. `patched` take the place of the task's tests."""
+    expected = plan.downloads.shown_in(*(verifier.tests or ("tests", "steps")))
+    expected = expected or any(shows_download(decode(entry.data)) for entry in patched)
+    return plan.downloads.run_verifier(
+        sandbox, verifier.network, lambda: _run_script(sandbox, plan.task, verifier, beside, patched), expected=expected
+    )
+
+
+def _run_script(
+    sandbox: Sandbox, task: Task, verifier: Verifier, beside: Sequence[Entry], patched: Sequence[Entry]
+) -> Verification:
     tests = list({entry.path: entry for entry in [*uploaded_tests(task, verifier), *patched]}.values())
     scripts = [entry.data for entry in tests if entry.path == SCRIPT]
     if verifier.tests and not scripts:
@@ -42,7 +53,7 @@ def run_tests(
         result = Verification(error="The verifier did not start.", output=ran.output)
     if verifier.network.cut and lacked_network(result, decode(scripts[-1]) if scripts else ""):
         result.could_run = False
-        result.error = "The verifier needs the network, which it lacks under --offline or an allowlist."
+        result.error = f"The verifier {LACKS_NETWORK}"
     return result
 
 

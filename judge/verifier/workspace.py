@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 
 from judge.records.config import Healthcheck
 from judge.verifier.artifacts import Collected, collect, empty_folders, hand_over, run_hooks, unclaimed
+from judge.verifier.downloads.hindrance import describe
+from judge.verifier.network import Network
 from judge.verifier.plan import PUBLISHED, Plan, Stage, withheld_reason
 from judge.verifier.results import Verification
 from judge.verifier.run import LOGS, TESTS, run_tests
@@ -16,6 +18,7 @@ from judge.verifier.steps import ends_trial, score_steps
 from judge.verifier.uploads import open_folder, task_entries
 from sandbox.activity import doing
 from sandbox.base import MAIN, Engine, Entry, ExecResult, Sandbox, SandboxError
+from sandbox.downloads.access import Download, Requester
 
 AGENT_LOGS = "/logs/agent"
 _SETUP_TIMEOUT_SEC = 3600  # Harbor sets none
@@ -29,6 +32,7 @@ class Progress:
     earlier: dict[str, Verification] = field(default_factory=dict)
     given: dict[str, Entry] = field(default_factory=dict)  # files that steps put in the working folder
     fault: str | None = None  # why this stage's set-up failed
+    lacked_download: bool = False  # and whether a download was the cause
 
 
 class Workspace:
@@ -59,7 +63,18 @@ class Workspace:
     def stage(self) -> Stage:
         return self.plan.stages[self.progress.index]
 
+    def connect(self, requester: Requester, network: Network, *, expected: bool = False) -> bool:
+        """Give what runs next its share of `network`. Says whether that has the proxy, as it does if `expected`."""
+        downloads = self.plan.downloads
+        self.set_network(network.on and (requester == "task" or downloads.access.replay_network))
+        return downloads.allow(self.sandbox, requester, network, expected=expected)
+
+    def take_downloads(self) -> list[Download]:
+        return self.plan.downloads.take(self.sandbox)
+
     def set_network(self, enabled: bool) -> None:
+        """The proxy is taken away either way."""
+        self.sandbox.route_downloads(None)
         if enabled != self._network:
             self.sandbox.set_network(enabled)
             self._network = enabled
@@ -77,7 +92,7 @@ class Workspace:
         """Collect artifacts, show them to `inspect`, and run this stage's verifier."""
         stage, verifier = self.stage, self.stage.verifier
         if self.progress.fault:
-            return Verification(error=self.progress.fault)
+            return Verification(error=self.progress.fault, could_run=not self.progress.lacked_download)
         is_last_use = verifier.separate is not None and stage is self.plan.stages[-1]
         if verifier.separate and beside:
             self.sandbox.put(beside)
@@ -124,7 +139,7 @@ class Workspace:
     def _run_tests(self, sandbox: Sandbox, beside: Sequence[Entry], patched: Sequence[Entry]) -> Verification:
         with doing("verifying"):
             if self.kept_set_ups is None:
-                return run_tests(sandbox, self.plan.task, self.stage.verifier, beside, patched)
+                return run_tests(sandbox, self.plan, self.stage.verifier, beside, patched)
             result, is_whole = self.kept_set_ups(self.stage).run_tests(sandbox, beside, patched)
         self.ran_whole &= is_whole
         return result
@@ -148,7 +163,7 @@ class Workspace:
         folder = f"steps/{step.name}/workdir"
         has_files, fault = (self.plan.task.path / folder).is_dir(), None
         if has_files or step.healthcheck:
-            self.set_network(self.plan.environment.network.on)
+            self.connect("task", self.plan.environment.network, expected=self.plan.downloads.shown_in(folder))
         if has_files:
             workdir = self.sandbox.exec("pwd", user=user).output.strip().rstrip("/")
             entries = task_entries(self.plan.task, folder, workdir or "/")
@@ -157,6 +172,11 @@ class Workspace:
             if any(entry.path == f"{workdir}/setup.sh" for entry in entries):
                 fault = self._run_setup(f"{workdir}/setup.sh")
         self.progress = replace(self.progress, fault=fault or self._await_health(step.healthcheck, user))
+        wrong = [download for download in self.take_downloads() if download.went_wrong]
+        if self.progress.fault and wrong:
+            self.progress = replace(
+                self.progress, fault=f"{self.progress.fault} {describe(wrong)}", lacked_download=True
+            )
 
     def _run_setup(self, script: str) -> str | None:
         ran = self.sandbox.exec(

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import docker
 from docker.errors import APIError
@@ -23,9 +23,13 @@ from sandbox.docker.layers import apply_layer, take_layer
 from sandbox.docker.listing import Difference, Listings
 from sandbox.docker.stream import Target
 from sandbox.docker.terminal import DockerTerminal
+from sandbox.downloads.access import Access, Download
 from sandbox.layer import Layer
 from sandbox.lifetime import Lifetime
 from sandbox.shell import INTERACTIVE_SHELL
+
+if TYPE_CHECKING:
+    from sandbox.docker.relay_container import RelayContainer
 
 OUTSIDE = "bridge"  # the engine's default network, so that a sandbox takes nothing from its small pool of subnets
 _CHANGE_KINDS: tuple[Literal["modified", "added", "deleted"], ...] = ("modified", "added", "deleted")
@@ -67,6 +71,7 @@ class DockerSandbox:
     def __init__(self, api: docker.APIClient, services: Mapping[str, Container], origin: Origin) -> None:
         self._api, self._services, self._origin = api, services, origin
         self._network_lock = threading.Lock()
+        self._relay: RelayContainer | None = None
         self.life = Lifetime("sandbox")
         self.listings: Listings | None = None  # the engine's, where they can be relied on
         self._still: Difference | None = None  # found while nothing ran, and true until something is done
@@ -86,7 +91,9 @@ class DockerSandbox:
         service: str = MAIN,
     ) -> ExecResult:
         with self._doing("run a command"):
-            return run_command(self._target(service, user, cwd), command, env or {}, timeout_sec, self.life)
+            return run_command(
+                self._target(service, user, cwd), command, self._env(env, service), timeout_sec, self.life
+            )
 
     def terminal(
         self,
@@ -97,14 +104,14 @@ class DockerSandbox:
         env: Mapping[str, str] | None = None,
     ) -> Terminal:
         with self._doing("open a terminal"):
-            return DockerTerminal(self._target(MAIN, user, cwd), argv, env or {})
+            return DockerTerminal(self._target(MAIN, user, cwd), argv, self._env(env))
 
     def attach(self, user: str | None = None, cwd: str | None = None, env: Mapping[str, str] | None = None) -> int:
         from sandbox.console import interact  # needs termios, which not every host has
 
         with self._doing("open a shell"):
             columns, rows = shutil.get_terminal_size()
-            terminal = DockerTerminal(self._target(MAIN, user, cwd), INTERACTIVE_SHELL, env or {}, (columns, rows))
+            terminal = DockerTerminal(self._target(MAIN, user, cwd), INTERACTIVE_SHELL, self._env(env), (columns, rows))
         return interact(terminal, terminal.resize)
 
     def put(self, entries: Sequence[Entry], *, service: str = MAIN) -> None:
@@ -147,6 +154,21 @@ class DockerSandbox:
             for container in self._services.values():
                 container.set_network(self._api, enabled)
 
+    def route_downloads(self, access: Access | None) -> None:
+        if access is None and self._relay is None:
+            return
+        from sandbox.docker.relay_container import RelayContainer  # slow to import, and most tasks need none
+
+        with self._doing("start the relay for downloads", reads_only=True), self._network_lock:
+            if self._relay is None:
+                with self.life.creating():
+                    ids = [container.id for container in self._services.values()]
+                    self._relay = RelayContainer(self._api, self._container(MAIN), ids)
+            self._relay.allow(access, self.life)
+
+    def take_downloads(self) -> list[Download]:
+        return self._relay.recorder.take_downloads() if self._relay else []
+
     def stop_service(self, service: str) -> None:
         with self._doing(f"stop the service {service}"):
             self._api.stop(self._container(service), timeout=0)
@@ -160,7 +182,12 @@ class DockerSandbox:
     def close(self) -> None:
         if self.life.end():
             with engine_errors("remove the sandbox"):
+                if self._relay:
+                    self._relay.close()
                 self._origin.remove()
+
+    def _env(self, env: Mapping[str, str] | None, service: str = MAIN) -> Mapping[str, str]:
+        return self._relay.with_proxy(env or {}) if self._relay and service == MAIN else env or {}
 
     def _difference(self) -> Difference | None:
         if self.listings is None:

@@ -17,6 +17,7 @@ from harbor.models.task.config import NetworkMode, NetworkPolicy
 
 from sandbox import archive
 from sandbox.base import MAIN, Blueprint, Entry, ExecResult, Refused, SandboxError, Terminal
+from sandbox.downloads.access import Access, Download
 from sandbox.harbor import scripts as harbor_scripts
 from sandbox.harbor.scripts import ANSWER
 from sandbox.layer import Layer
@@ -132,6 +133,13 @@ class HarborSandbox:
             self._wait(self._environment.set_network_policy(policy(enabled)), self.life, _CALL_SEC)
         except SandboxError as error:
             raise Refused(f"Could not {'grant' if enabled else 'cut'} the network on {error}") from error
+
+    def route_downloads(self, access: Access | None) -> None:
+        if access:
+            raise Refused("Harbor's environments cannot record or replay downloads. Use -e docker.")
+
+    def take_downloads(self) -> list[Download]:
+        return []
 
     def stop_service(self, service: str) -> None:
         self._wait(self._environment.stop_service(service), self.life, _CALL_SEC)

@@ -56,7 +56,7 @@ class KeptSetUps:
     """Those of one verifier. Safe to share between threads."""
 
     def __init__(self, engine: Engine, plan: Plan, verifier: Verifier) -> None:
-        self._engine, self._task, self._verifier = engine, plan.task, verifier
+        self._engine, self._plan, self._verifier = engine, plan, verifier
         self._blueprint = (verifier.separate or plan.environment).blueprint
         tests = {entry.path: entry.data for entry in uploaded_tests(plan.task, verifier)}
         self._script: SplitScript | None = split_script(decode(tests.get(SCRIPT, b"")), tests)
@@ -71,7 +71,7 @@ class KeptSetUps:
         work = self._work_in(sandbox, script, beside, patched) if script else None
         set_up = self._set_up_for(work) if work else None
         if script is None or work is None or set_up is None:
-            return run_tests(sandbox, self._task, self._verifier, beside, patched), True
+            return run_tests(sandbox, self._plan, self._verifier, beside, patched), True
         with set_up.lock:
             if set_up.first:
                 self._make(set_up, script, *set_up.first)
@@ -79,7 +79,7 @@ class KeptSetUps:
             if result := self._run_rest(set_up, script, work):
                 return result, False
         began = time.monotonic()
-        result = run_tests(sandbox, self._task, self._verifier, beside, patched)
+        result = run_tests(sandbox, self._plan, self._verifier, beside, patched)
         with set_up.lock:
             if not set_up.tried and result.could_run and result.rewards is not None:
                 set_up.tried = True
@@ -148,7 +148,7 @@ class KeptSetUps:
                 return
             began = time.monotonic()
             with doing("installing the verifier's tools, to keep them"):
-                ran = run_tests(sandbox, self._task, self._verifier, (), [_as_script(script.set_up)])
+                ran = run_tests(sandbox, self._plan, self._verifier, (), [_as_script(script.set_up)])
             set_up.seconds = time.monotonic() - began
             if FINISHED in ran.output:
                 with doing("keeping the verifier's tools"):
@@ -163,7 +163,7 @@ class KeptSetUps:
         verifier = replace(self._verifier, timeout_sec=max(self._verifier.timeout_sec - set_up.seconds, 1))
         with closing(set_up.snapshot.start(network=verifier.network.on)) as sandbox:
             sandbox.apply(work.others)
-            result = run_tests(sandbox, self._task, verifier, work.beside, [*work.patched, _as_script(script.rest)])
+            result = run_tests(sandbox, self._plan, verifier, work.beside, [*work.patched, _as_script(script.rest)])
         return result.model_copy(update={"output": _NOTE + result.output})
 
 

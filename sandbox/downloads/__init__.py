@@ -1,0 +1,1 @@
+"""The recording proxy through which containers download, and the store of what it fetched."""
