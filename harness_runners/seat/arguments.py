@@ -12,6 +12,7 @@ from harness_runners.base import Tool
 from harness_runners.seat.folder import MAX_REQUEST_BYTES, SeatError
 
 _FROM_STDIN = ("command", "script")  # long and full of quotes, so "-" reads them from a here-document
+_ALSO = {"start": ("--start-line", "--start_line"), "end": ("--end-line", "--end_line")}  # as a citation has them
 _POSITIONAL = " main"  # no flag can have this name
 
 
@@ -38,7 +39,9 @@ def parse(tool: Tool, words: Sequence[str], *, final: bool = False) -> dict[str,
         return _read_object(parser.parse_args(words).file)
     properties, main = _properties(tool), _main(tool)
     for name, schema in properties.items():
-        parser.add_argument(*dict.fromkeys([_flag(name), f"--{name}"]), dest=name, **_flag_settings(schema))
+        parser.add_argument(
+            *dict.fromkeys([_flag(name), f"--{name}", *_ALSO.get(name, ())]), dest=name, **_flag_settings(schema)
+        )
     if main:
         parser.add_argument(_POSITIONAL, nargs="?", metavar=main.upper())
     given = {name: value for name, value in vars(parser.parse_args(words)).items() if value is not None}

@@ -27,6 +27,7 @@ HELD_SEAT = "REHEAR_HELD_SEAT"  # names the seat whose lock a process inherited 
 POLL_SEC = 0.05
 MAX_REQUEST_BYTES = 8 * 2**20
 _KEEP_CLOSED_SEC = 24 * 3600
+_HIDDEN = "."  # starts the name of a seat whose case is prepared ahead
 _MAX_SOCKET_PATH = 103  # macOS; Linux allows 107
 
 
@@ -62,6 +63,19 @@ class SeatFolder:
             )
         return cls(_root() / seat_id)
 
+    @classmethod
+    def hidden(cls) -> "SeatFolder":
+        return cls(_root() / f"{_HIDDEN}{secrets.token_hex(3)}")
+
+    @classmethod
+    def held(cls) -> "SeatFolder | None":
+        """The seat whose lock this process inherited."""
+        return cls(_root() / os.environ[HELD_SEAT]) if os.environ.get(HELD_SEAT) else None
+
+    @property
+    def is_untaken(self) -> bool:
+        return self.id.startswith(_HIDDEN) and not self.note("opened")
+
     @property
     def id(self) -> str:
         return self.path.name
@@ -73,6 +87,8 @@ class SeatFolder:
 
     def acquire(self) -> IO[bytes]:
         """Opens the seat afresh. It stays open until every copy of the returned file is closed."""
+        if self.path.is_symlink() and not self.is_open():
+            self.path.unlink()
         self.path.mkdir(mode=0o700, exist_ok=True)
         lock = (self.path / "lock").open("ab")
         for _ in range(10):  # `is_open` holds the lock for an instant too
@@ -83,7 +99,8 @@ class SeatFolder:
         else:
             lock.close()
             raise SeatError(
-                f"Seat {self.id} is already open. Finish its case, or `rehear seat leave --seat {self.id}`."
+                f"Seat {self.id} is already open, for {self.note('run') or 'another command'}. If it is yours, finish "
+                f"its case or `rehear seat leave --seat {self.id}`. If not, choose another name with --seat."
             )
         self.withdraw()
         for note in self.path.glob("*.txt"):
@@ -111,6 +128,16 @@ class SeatFolder:
 
     def write_note(self, name: str, text: str) -> None:
         self.note_path(name).write_text(text, encoding="utf-8")
+
+    def noted_at(self, name: str) -> float:
+        try:
+            return self.note_path(name).stat().st_mtime
+        except FileNotFoundError:
+            return 0
+
+    def note_opened(self) -> None:
+        """Say that an occupant has come, and from which folder."""
+        self.write_note("opened", str(Path.cwd()))
 
     def publish(self, case: Published) -> socket.socket:
         self.scratch.mkdir(exist_ok=True)
@@ -188,16 +215,24 @@ def runtime_folder() -> Path:
     return folder
 
 
+def all_seats() -> list[SeatFolder]:
+    return [SeatFolder(path) for path in sorted(_root().iterdir()) if path.is_dir()]
+
+
+def named_seats() -> list[SeatFolder]:
+    return [seat for seat in all_seats() if not seat.id.startswith(_HIDDEN)]
+
+
 def open_seats() -> list[SeatFolder]:
-    return [seat for seat in map(SeatFolder, sorted(_root().iterdir())) if seat.is_open()]
+    return [seat for seat in named_seats() if seat.is_open()]
 
 
 def sweep() -> None:
     """A closed seat is kept for a day, to tell whoever comes back why it closed."""
     for seat in map(SeatFolder, _root().iterdir()):
-        with contextlib.suppress(FileNotFoundError):
-            if time.time() - seat.path.stat().st_mtime > _KEEP_CLOSED_SEC and not seat.is_open():
-                shutil.rmtree(seat.path)
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            if time.time() - seat.path.lstat().st_mtime > _KEEP_CLOSED_SEC and not seat.is_open():
+                (os.unlink if seat.path.is_symlink() else shutil.rmtree)(seat.path)
 
 
 def _root() -> Path:

@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import json
-import os
 import socket
 import sys
 import time
@@ -13,9 +12,10 @@ from typing import Any
 from harness_runners.atif import Exchange, Recorder
 from harness_runners.base import Assignment, Ending, Limits, ToolResult, Transcript
 from harness_runners.budget import Budget, Usage
-from harness_runners.seat.folder import HELD_SEAT, MAX_REQUEST_BYTES, Published, SeatFolder, encode_reply
+from harness_runners.seat.folder import MAX_REQUEST_BYTES, Published, SeatFolder, encode_reply
 
 IDLE_SEC = 3600
+_UNTAKEN_SEC = 1200  # how long a case that was prepared ahead waits for an occupant
 _STALLED_CLIENT_SEC = 10
 
 
@@ -43,13 +43,14 @@ class Seat:
         self, seat: SeatFolder, listener: socket.socket, assignment: Assignment, recorder: Recorder, budget: Budget
     ) -> tuple[Ending, str]:
         call_ids = (f"call_{number}" for number in itertools.count(1))
-        last_used = time.monotonic()
+        last_used = time.time()
         while not budget.stopped.is_set():
             try:
                 connection, _ = listener.accept()
             except TimeoutError:
-                if time.monotonic() - last_used > self._idle_sec:
-                    return "stopped", f"the seat was idle for {self._idle_sec / 60:g} minutes"
+                patience = _UNTAKEN_SEC if seat.is_untaken else self._idle_sec
+                if time.time() - max(last_used, seat.noted_at("opened")) > patience:
+                    return "stopped", f"the seat was idle for {patience / 60:g} minutes"
                 continue
             with connection:
                 request = _receive(connection)
@@ -66,14 +67,14 @@ class Seat:
                 _send(connection, result)
             if result.done:
                 return "done", ""
-            last_used = time.monotonic()
+            last_used = time.time()
         return "stopped", budget.reason
 
 
 @contextlib.contextmanager
 def _take_seat(title: str) -> Iterator[SeatFolder]:
-    held = os.environ.get(HELD_SEAT)
-    seat = SeatFolder.named(held)
+    held = SeatFolder.held()
+    seat = held or SeatFolder.named()
     with contextlib.nullcontext() if held else seat.acquire():
         if not held:
             print(f"{title!r} waits for its judge: rehear seat brief --seat {seat.id}", file=sys.stderr)

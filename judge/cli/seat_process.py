@@ -3,6 +3,7 @@
 That process stores the verdict after the seat's last call and then exits, so its exit is the receipt.
 """
 
+import argparse
 import contextlib
 import json
 import os
@@ -10,6 +11,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, make_dataclass, replace
@@ -19,7 +21,17 @@ from typing import Annotated, Any
 import typer
 
 from harness_runners.base import ToolResult
-from harness_runners.seat.folder import HELD_SEAT, Published, SeatClosed, SeatError, SeatFolder, open_seats, sweep
+from harness_runners.seat import ahead
+from harness_runners.seat.folder import (
+    HELD_SEAT,
+    Published,
+    SeatClosed,
+    SeatError,
+    SeatFolder,
+    named_seats,
+    open_seats,
+    sweep,
+)
 from judge.roles import DEFAULT_ROLE, ROLES
 
 Arguments = Annotated[
@@ -45,6 +57,7 @@ PROGRAM = (sys.executable, "-P", "-m", "judge.cli.main")
 # The process outlives its starter, so a shell stays behind to write down how it ended.
 _KEEP_STATUS = 'status_file=$1; shift; trap : TERM; "$@"; echo $? > "$status_file"'
 _SUMMARY = ("trial", "task", "status", "outcome", "miss", "cause", "decision")
+_LEFT = "the seat was left"
 _LOG_LINES = 30
 _CLOSING_SEC = 1  # a failing process drops the connection just before it closes the seat
 
@@ -73,6 +86,18 @@ class SeatArguments:
         ours = ["-a", "seat", "-m", self.model, "-n", "1", "--next", "--json"]
         return [*PROGRAM, self.role, *self.arguments, *ours]
 
+    @property
+    def identity(self) -> str:
+        return json.dumps([str(Path.cwd()), *self.argv])
+
+    @property
+    def run(self) -> str:
+        """Seats with the same value share out one set of cases."""
+        parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+        parser.add_argument("-o", "--output", nargs="?")
+        output = parser.parse_known_args(self.arguments)[0].output or "rehear-run"
+        return f"{self.model} ({self.role}) in {Path(output).resolve()}"
+
 
 def role_of(flags: RoleFlags) -> str:
     named = [name for name, is_given in asdict(flags).items() if is_given]
@@ -84,37 +109,65 @@ def role_of(flags: RoleFlags) -> str:
 def open_next(seat: SeatFolder, wanted: SeatArguments) -> Published | None:
     """The next case that needs a judge, or None if none is left. Asked again while the seat is open, the same case."""
     sweep()
-    identity = json.dumps([str(Path.cwd()), *wanted.argv])
-    if seat.note("arguments") == identity and (case := seat.wait()):
+    if seat.note("arguments") == wanted.identity and (case := seat.wait()):
         return case
     passed_over: set[str] = set()
     while True:
-        process = _start(seat, wanted, identity)
+        was_prepared = ahead.take(seat, wanted.run, wanted.identity)
+        if not was_prepared:
+            _start(seat, wanted)
+            seat.note_opened()
         if case := seat.wait():
+            _start(SeatFolder.hidden(), wanted)
             return case
-        process.wait()
+        if was_prepared and seat.note("ending") != _LEFT:
+            continue  # what it found may be out of date, so look again
         row = _stored(seat)
-        if seat.note("status") != "0":
+        if seat.note("status") != "0" or was_prepared:
             raise HearingFailed(seat, "No case was opened")
-        if not row:
+        if row:
+            _pass_over(row, passed_over)
+        elif not _free_cases_held_ahead(wanted):
             return None
-        subject = row.get("trial_id") or row["task"]
-        if subject in passed_over or row["status"] == "judge_failed":  # it would come first for ever
-            name = row.get("trial_name") or row["task"]
-            raise SeatError(f"{name} cannot be opened: {row.get('reason')}\nPass it over with -x {shlex.quote(name)}.")
-        passed_over.add(subject)  # settled with no judge, as when the agent never ran
+
+
+def _pass_over(row: dict[str, Any], passed_over: set[str]) -> None:
+    """Note a case that was settled with no judge, as when the agent never ran."""
+    subject = row.get("trial_id") or row["task"]
+    if subject in passed_over or row["status"] == "judge_failed":  # it would come first for ever
+        name = row.get("trial_name") or row["task"]
+        raise SeatError(f"{name} cannot be opened: {row.get('reason')}\nPass it over with -x {shlex.quote(name)}.")
+    passed_over.add(subject)
+
+
+def _free_cases_held_ahead(wanted: SeatArguments) -> bool:
+    """Whether a hidden seat of this run may hold a case. Those that cannot be taken over give theirs back."""
+    holding = ahead.waiting(wanted.run)
+    for hidden in holding:
+        if hidden.note("arguments") != wanted.identity:
+            _close(hidden)
+    return bool(holding)
 
 
 def choose(seat_id: str | None) -> SeatFolder:
+    """With no id, the one open seat, unless the caller may belong to another run whose seat has just closed."""
     if seat_id:
         return SeatFolder.named(seat_id)
     seats = open_seats()
     if not seats:
         raise SeatError("No seat is open. Open one with `rehear seat open PATH -o RUN`.")
-    if len(seats) > 1:
-        names = ", ".join(seat.id for seat in seats)
-        raise SeatError(f"Several seats are open: {names}. Name yours with --seat ID or REHEAR_SEAT.")
-    return seats[0]
+    since = min(seat.noted_at("opened") for seat in seats)
+    recent = [seat for seat in named_seats() if seat in seats or (since and seat.noted_at("status") > since)]
+    from_here = [seat for seat in recent if seat.note("opened") == str(Path.cwd())]
+    possible = from_here or recent
+    still_open = [seat for seat in possible if seat in seats]
+    if len(still_open) == 1 and len({seat.note("run") for seat in possible}) == 1:
+        return still_open[0]
+    names = ", ".join(seat.id for seat in still_open or seats)
+    trouble = (
+        "Several seats are open" if len(still_open) > 1 else "Another run's seat has closed, and may be yours. Open"
+    )
+    raise SeatError(f"{trouble}: {names}. Name yours with --seat ID or REHEAR_SEAT, or open your next case.")
 
 
 def case_at(seat: SeatFolder) -> Published:
@@ -145,11 +198,22 @@ def leave(seat: SeatFolder) -> None:
     """Gives the case back unjudged, and returns once its containers are gone."""
     if not seat.is_open():
         raise _closed(seat)
+    stop_preparing(seat.note("run"))
+    _close(seat)
+
+
+def stop_preparing(run: str | None = None) -> None:
+    """Gives back the cases that were prepared ahead, for one run or for all."""
+    for hidden in ahead.waiting(run):
+        _close(hidden)
+
+
+def _close(seat: SeatFolder) -> None:
     try:
         seat.leave()
     except SeatClosed:
         if group := seat.note("group"):  # its case is still being prepared
-            seat.write_note("ending", "the seat was left")
+            seat.write_note("ending", _LEFT)
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(int(group), signal.SIGTERM)
     seat.wait()
@@ -165,9 +229,10 @@ def left_if_interrupted(seat: SeatFolder) -> Iterator[None]:
         raise
 
 
-def _start(seat: SeatFolder, wanted: SeatArguments, identity: str) -> "subprocess.Popen[bytes]":
+def _start(seat: SeatFolder, wanted: SeatArguments) -> None:
     with seat.acquire() as lock, seat.note_path("stored").open("wb") as out, seat.note_path("log").open("wb") as log:
-        seat.write_note("arguments", identity)
+        seat.write_note("run", wanted.run)
+        seat.write_note("arguments", wanted.identity)
         process = subprocess.Popen(
             ["/bin/sh", "-c", _KEEP_STATUS, "rehear-seat", seat.note_path("status"), *wanted.argv],
             stdin=subprocess.DEVNULL,
@@ -178,7 +243,7 @@ def _start(seat: SeatFolder, wanted: SeatArguments, identity: str) -> "subproces
             start_new_session=True,
         )
         seat.write_note("group", str(process.pid))
-    return process
+    threading.Thread(target=process.wait, daemon=True).start()  # or `rehear mcp` would collect dead children
 
 
 def _stored(seat: SeatFolder) -> dict[str, Any]:

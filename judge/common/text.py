@@ -8,7 +8,20 @@ _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,300}\x07|[
 # Overcounts the tokens of prose and code, and about matches them on hashes and on scripts other than Latin.
 _TOKEN = re.compile(rb" ?[a-z]{1,4}| ?[A-Z][a-z]{0,2}|\d{1,2}| {1,8}|[\s\S]")
 _COMPLAINT = re.compile(
-    r"^(?:E {3}.*|(?:FAIL(?:ED)?|ERROR|not ok|--- FAIL)\b.*|[\w.]*(?:Error|Exception): .*)", re.MULTILINE
+    r"^(?:E {3}.*|> {3}.*|[ \t]*(?:FAIL(?:ED|URE)?|ERROR|not ok|--- FAIL|Expected|Received|[\w.]*(?:Error|Exception):)"
+    r"(?!\w).*|[ \t]*[✗✕●].*|.{0,200}(?:panicked at|[Aa]ssertion .{0,100}failed|_test\.go:\d+:).*)",
+    re.MULTILINE,
+)
+# What apt, pip, uv, npm and cargo print while all goes well.
+_INSTALLING = re.compile(
+    r"^(?:[ \t]*(?:(?:Get|Hit|Ign):\d|Collecting \S|Downloading \S|Downloaded \S|Using cached "
+    r"|Requirement already |Installing collected|Successfully (?:un)?installed|Attempting uninstall|Uninstalling "
+    r"|Found existing inst|Building wheel|Created wheel|Stored in directory|Preparing (?:metadata|to unpack)"
+    r"|Selecting previously|Unpacking \S|Setting up \S+ \(|Processing triggers"
+    r"|\(?Reading (?:database|package lists|state information)"
+    r"|Building dependency tree|debconf: |update-alternatives: |\[notice\] |WARNING: Running pip as|━"
+    r"|npm (?:warn|notice)|Compiling \S+ v\d|\+ [\w.-]+==\d).*\n){3,}",
+    re.MULTILINE,
 )
 
 
@@ -41,14 +54,24 @@ def fit(text: str, tokens: int) -> str:
     return clip(text, limit)
 
 
+def without_installing(output: str) -> str:
+    return _INSTALLING.sub(lambda run: f"[{len(run[0].splitlines())} lines of installing left out]\n", output)
+
+
 def excerpt_of_output(output: str, tokens: int) -> str:
-    """A long log starts with its set-up and ends with a tally, so its complaints get half of the room."""
+    """A long log starts with its set-up and ends with a tally, so its complaints get most of the room."""
+    output = without_installing(output)
     ends = fit(output, tokens)
-    complaints = dict.fromkeys(line[:300] for line in _COMPLAINT.findall(output))
+    complaints = list(dict.fromkeys(line[:300] for line in _COMPLAINT.findall(output)))
     if all(line in ends for line in complaints):
         return ends
-    picked = fit("\n".join(complaints), tokens // 2)
-    return f"{fit(output, tokens // 2)}\n[Its lines that complain:]\n{picked}"
+    room = tokens * 3 // 4
+    for width in (300, 160, 100, 60):  # every complaint in short is worth more than a few in full
+        picked = "\n".join(line[:width] for line in complaints)
+        if estimate_tokens(picked[: room * 10]) <= room:
+            break
+    picked = fit(picked, room)
+    return f"{fit(output, tokens - estimate_tokens(picked))}\n[Its lines that complain:]\n{picked}"
 
 
 def fence(text: str) -> str:

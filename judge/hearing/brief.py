@@ -3,7 +3,7 @@
 from judge.common.prompts import Prompts
 from judge.common.text import clean, excerpt_of_output, fit, one_line
 from judge.hearing.facts import Facts
-from judge.hearing.outline import outline, steps_naming, steps_near_grading
+from judge.hearing.outline import outline, steps_naming, steps_near_grading, steps_writing
 from judge.hearing.tools.execute import describe_changes, describe_verification
 from judge.records.task import Task
 from judge.records.trial import Trial
@@ -30,14 +30,16 @@ def _about_trial(facts: Facts) -> str:
 
 
 def _changed_files(facts: Facts) -> tuple[str, list[int]]:
-    """The listing, and the first and last step that name each file."""
+    """The listing, and the steps that wrote each file, or else the first and last that name it."""
     if facts.rebuild.changes is None:
         return "", []
     lines, notable = describe_changes(facts.rebuild.changes), []
     for index, change in enumerate(facts.rebuild.changes.files[:_FILES_TRACED]):
         if naming := steps_naming(facts.evidence.steps(), change.path):
             lines[index] += f", named in steps {_numbers(naming, 8)}"
-            notable += [naming[0], naming[-1]]
+            writing = steps_writing(facts.evidence.steps(), change.path)
+            lines[index] += f", written in {_numbers(writing, 8)}" if writing else ""
+            notable += [(writing or naming)[-1], (writing or naming)[0]]
     return "\n".join(lines), notable
 
 
@@ -66,7 +68,7 @@ def write_brief(facts: Facts, task: Task, prompts: Prompts) -> str:
         verifier_output=excerpt_of_output(clean(facts.recorded.output), 1000),
         changed_files=fit(clean(changed), 600),
         step_count=len(steps),
-        outline=outline(steps, near_grading[:10] + notable, 2000),
+        outline=outline(steps, notable + near_grading[:10], 2000),
         near_grading=_numbers(near_grading, 20),
         files=fit(clean("\n".join(f"{name} ({files[name]:,} bytes)" for name in ranked)), 600),
         bases=list(facts.states),

@@ -1,36 +1,22 @@
-"""Matching quotes against their sources. Only white space may differ."""
+"""Matching quotes against their sources."""
 
-import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from judge.common.files import BadRecord
 from judge.common.storage import sha256
 from judge.hearing.evidence import Evidence, NoSuchEvidence
+from judge.hearing.near_misses import corrections, where_it_stands
+from judge.hearing.quote_matching import is_short, line_at, locate
 from judge.hearing.verdict import Citation, Record
 from sandbox.base import SandboxError
 
-_SHORTEST_FRAGMENT = 8
 _CONTEXT = 200
 
 
 class BadCitation(Exception):
     """The message tells the judge what to mend."""
-
-
-def _is_short(quote: str) -> bool:
-    return len("".join(quote.split())) < _SHORTEST_FRAGMENT
-
-
-def locate(quote: str, text: str, start: int = 0, end: int | None = None) -> tuple[int, int] | None:
-    """Where `quote` stands in `text`. A very short one would match by chance, so it must be a whole line."""
-    pattern = r"\s+".join(map(re.escape, quote.split()))
-    if not pattern:
-        return None
-    if _is_short(quote):
-        pattern = rf"(?m)^[ \t]*{pattern}[ \t]*$"
-    match = re.compile(pattern).search(text, start, len(text) if end is None else end)
-    return match.span() if match else None
 
 
 def check_citation(citation: Citation, evidence: Evidence, records: Mapping[str, Record]) -> Citation:
@@ -60,30 +46,39 @@ def _check_file(citation: Citation, name: str, evidence: Evidence) -> Citation:
         first, last = citation.start_line, citation.end_line or citation.start_line + citation.quote.strip().count("\n")
         lines = text.split("\n")
         start = sum(len(line) + 1 for line in lines[: first - 1])
-        elsewhere = _line_at(text, span[0])
+        elsewhere = line_at(text, span[0])
         span = locate(citation.quote, text, start, start + len("\n".join(lines[first - 1 : last])))
         if span is None:
             raise BadCitation(f"the quote is not within lines {first}-{last} of {name}; it starts on line {elsewhere}")
     found = {"file": name}
     if span:
-        found_lines = {"start_line": _line_at(text, span[0]), "end_line": _line_at(text, span[1] - 1)}
+        found_lines = {"start_line": line_at(text, span[0]), "end_line": line_at(text, span[1] - 1)}
         citation = citation.model_copy(update=found_lines)
     return _matched(citation.model_copy(update=found), text, sha256(evidence.data(name)), span)
-
-
-def _line_at(text: str, offset: int) -> int:
-    return text.count("\n", 0, offset) + 1
 
 
 def _matched(citation: Citation, text: str, source_sha256: str, span: tuple[int, int] | None = None) -> Citation:
     span = span or locate(citation.quote, text)
     if span is None:
         source = citation.file or citation.place
-        if _is_short(citation.quote) and citation.quote.strip() in text:
+        if is_short(citation.quote) and citation.quote.strip() in text:
             raise BadCitation(f"the quote is too short to match in {source}; quote more, or a whole line")
         raise BadCitation(f"the quote is not in {source}; copy one unbroken passage exactly")
     excerpt = text[max(0, span[0] - _CONTEXT) : span[1] + _CONTEXT]
     return citation.model_copy(update={"excerpt": excerpt, "source_sha256": source_sha256})
+
+
+def _checked_or_corrected(citation: Citation, evidence: Evidence, records: Mapping[str, Record]) -> Citation:
+    try:
+        return check_citation(citation, evidence, records)
+    except BadCitation as error:
+        fault = str(error)
+    with suppress(NoSuchEvidence, BadRecord):
+        for meant in corrections(citation, evidence):
+            with suppress(BadCitation):
+                return check_citation(meant, evidence, records)
+        fault += where_it_stands(citation, evidence, records)
+    raise BadCitation(fault)
 
 
 def check_citations(
@@ -93,7 +88,7 @@ def check_citations(
     checked = []
     for index, fields in enumerate(given):
         try:
-            checked.append(check_citation(Citation(**fields), evidence, records))
+            checked.append(_checked_or_corrected(Citation(**fields), evidence, records))
         except (BadCitation, SandboxError) as error:
             faults.append(f"{where}.citations[{index}]: {error}")
     return checked

@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 
 from harness_runners.base import Limits
 from harness_runners.budget import Budget
+from harness_runners.seat import ahead
 from harness_runners.seat import arguments as seat_shell
 from harness_runners.seat.folder import SeatError, SeatFolder, open_seats, runtime_folder
 from harness_runners.seat.harness import Seat
@@ -52,8 +53,8 @@ def until(condition):
 
 
 def test_a_case_from_open_to_stored(tmp_path):
-    opening = results(tmp_path, a="needs no judge", b="", c="")
-    opened = seat(*opening, "-m", "ada")
+    opening = [*results(tmp_path, a="needs no judge", b="", c=""), "-m", "ada"]
+    opened = seat(*opening)
     assert ": b\n\nThe rules.\n\nThe brief." in opened.stdout
     assert "rehear seat verify submission|oracle [--script SCRIPT|-]" in opened.stdout
     assert "--count: How many. (default 5)" in seat("steps", "--help").stdout
@@ -89,6 +90,46 @@ def test_seats_share_a_run_and_a_left_case_is_offered_again(tmp_path, monkeypatc
     assert seat("leave").exit_code == 0
     assert "closed: the seat was left" in seat("steps").stderr
     assert seat(*opening).stdout.startswith("Seat one: a")
+
+
+def prepared_ahead():
+    return until(lambda: [each.published().title for each in ahead.waiting() if each.published()])
+
+
+def test_the_next_case_is_prepared_while_this_one_is_heard(tmp_path):
+    opening = [*results(tmp_path, a="", b="", c=""), "--seat", "mine"]
+    assert '{\n  "answer": ""\n}' in seat(*opening, "--no-rules").stdout
+    assert (prepared_ahead(), seat("list").stdout) == (["b"], "mine\ta\n")
+    process = ahead.waiting()[0].note("group")
+    seat("submit", "-", stdin=YES)
+    assert seat(*opening).stdout.startswith("Seat mine: b")
+    assert SeatFolder.named("mine").note("group") == process
+    assert "trial b" in seat("submit", "-", stdin=YES).stdout
+    assert prepared_ahead() == ["c"]
+    assert "prepared ahead" in seat("leave").stdout and not ahead.waiting()
+    assert seat(*opening).stdout.startswith("Seat mine: c")
+
+
+def test_a_case_prepared_for_other_arguments_is_not_lost(tmp_path):
+    opening = results(tmp_path, a="", b="")
+    seat(*opening)
+    prepared_ahead()
+    seat("submit", "-", stdin=YES)
+    assert ": b\n" in seat(*opening, "--offline").stdout
+
+
+def test_a_call_with_no_id_never_reaches_the_seat_of_another_run(tmp_path, monkeypatch):
+    for name in ("ours", "theirs"):
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        seat(*results(tmp_path / name, **{name: ""}))
+    monkeypatch.chdir(tmp_path / "ours")
+    assert "trial ours" in seat("submit", "-", stdin=YES).stdout
+    for folder in (tmp_path / "ours", tmp_path):
+        monkeypatch.chdir(folder)
+        assert "Another run's seat has closed" in seat("submit", "-", stdin=YES).stderr
+    monkeypatch.chdir(tmp_path / "theirs")
+    assert "trial theirs" in seat("submit", "-", stdin=YES).stdout
 
 
 def test_terminal_escapes_are_spelt_out(tmp_path):

@@ -71,9 +71,8 @@ def test_the_class_follows_from_the_answer_and_the_reward(tmp_path, reward, fiel
     ("given", "fault"),
     [
         (verdict({"step": 2, "quote": "cat /tests/test.sh"}), "not in step 2"),
-        (verdict({"step": 1, "quote": "END {print s}"}), "not in step 1"),
         (verdict({"step": 9, "quote": "END {print s}"}), "no step 9"),
-        (verdict({"file": "task/tests/test.sh", "start_line": 1, "quote": "expected 42"}), "starts on line 5"),
+        (verdict({"file": "task/tests/test.sh", "start_line": 5, "quote": "expected 43"}), "not in task/tests"),
         (verdict({"file": "task/../trial/../../etc/passwd", "quote": "root:x:0:0"}), "no file"),
         (verdict({"record": "r1", "quote": "all checks passed"}), "no record"),
         (verdict(STEP | {"record": "nop"}), "exactly one"),

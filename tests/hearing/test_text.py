@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from judge.common.redaction import redact
 from judge.common.text import estimate_tokens, excerpt_of_output, fence, fit
-from judge.hearing.citations import locate
+from judge.hearing.quote_matching import locate
 
 BODY = base64.b32encode(random.Random(0).randbytes(30)).decode()
 

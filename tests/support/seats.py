@@ -17,3 +17,4 @@ def private_seats(monkeypatch):
         finally:
             for seat in open_seats():
                 seats.leave(seat)
+            seats.stop_preparing()

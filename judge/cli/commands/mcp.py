@@ -58,6 +58,7 @@ def command(
     finally:
         if seat.is_open():
             seats.leave(seat)
+        seats.stop_preparing(wanted.run)
 
 
 def _next_case(seat: SeatFolder, wanted: seats.SeatArguments, *, rules: bool) -> ToolResult:

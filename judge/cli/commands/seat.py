@@ -6,14 +6,17 @@ import mimetypes
 import re
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
 from harness_runners.base import ToolResult
+from harness_runners.seat import ahead
 from harness_runners.seat import arguments as seat_shell
-from harness_runners.seat.folder import Published, SeatError, SeatFolder, open_seats
+from harness_runners.seat.blank_form import HOW_TO_FILL, blank_form
+from harness_runners.seat.folder import Published, SeatError, SeatFolder, named_seats, open_seats
 from judge.cli import seat_process as seats
 from judge.cli.options import grouped
 
@@ -112,11 +115,27 @@ for _name, _help in _TOOLS.items():
 
 @app.command()
 def leave(seat_id: SeatId = None) -> None:
-    """Give the case back unjudged."""
+    """Give the case back unjudged, and the one that was prepared ahead."""
     with _errors():
+        if _gave_back_only_the_next(seat_id):
+            _say("Gave back the case that was prepared ahead.")
+            return
         seat = seats.choose(seat_id)
         seats.leave(seat)
     _say(f"Left seat {seat.id}. Its case will be offered again.")
+
+
+def _gave_back_only_the_next(seat_id: str | None) -> bool:
+    """Between two cases no seat is open, but containers wait for the next."""
+    mine = [
+        seat for seat in named_seats() if seat.id == seat_id or (not seat_id and seat.note("opened") == str(Path.cwd()))
+    ]
+    if not mine or any(seat.is_open() for seat in mine):
+        return False
+    run = max(mine, key=lambda seat: seat.noted_at("opened")).note("run")
+    was_waiting = bool(ahead.waiting(run))
+    seats.stop_preparing(run)
+    return was_waiting
 
 
 @app.command("list")
@@ -124,8 +143,10 @@ def list_() -> None:
     """List the open seats."""
     with _errors():
         found = [(seat, seat.published()) for seat in open_seats()]
+    several_runs = len({seat.note("run") for seat, _ in found}) > 1
     for seat, case in found:
-        _say(f"{seat.id}\t{case.title if case else '(not ready)'}")
+        run = f"\t{seat.note('run')}" if several_runs else ""
+        _say(f"{seat.id}\t{case.title if case else '(not ready)'}{run}")
     if not found:
         _say("No seat is open.", err=True)
 
@@ -133,12 +154,14 @@ def list_() -> None:
 def _briefing(seat: SeatFolder, case: Published, no_rules: bool) -> str:
     heading = f"Seat {seat.id}: {case.title}"
     closing = f"This is seat {seat.id}. If others are open, add `--seat {seat.id}` or set REHEAR_SEAT={seat.id}."
+    final = next(tool for tool in case.tools if tool.name == case.final_tool)
+    form = f"# To fill in, for `rehear seat {final.name} FILE`\n{HOW_TO_FILL}\n{blank_form(final)}"
     if no_rules:
-        return "\n\n".join([heading, case.brief.strip(), closing])
+        return "\n\n".join([heading, case.brief.strip(), form, closing])
     tools = [seat_shell.describe(tool, final=tool.name == case.final_tool) for tool in case.tools]
     own = ["rehear seat brief\n    Print this again.", "rehear seat leave\n    Give the case back unjudged."]
     shell = ["# Calling the tools from a shell", "A value of - is read from stdin. A tool error exits 1.", *tools, *own]
-    return "\n\n".join([heading, case.system.strip(), case.brief.strip(), *shell, closing])
+    return "\n\n".join([heading, case.system.strip(), case.brief.strip(), *shell, form, closing])
 
 
 def _show(seat: SeatFolder, result: ToolResult) -> None:

@@ -11,9 +11,12 @@ from judge.common.files import MAX_FILE_BYTES
 from judge.common.text import clean, clip
 from judge.hearing.evidence import Evidence, NoSuchEvidence
 from judge.hearing.outline import outline_line
+from judge.hearing.tools.step_text import shortened
+from judge.records.trajectory.model import Step
 
 PAGE = 16_000
-_STEP_IN_A_PAGE = 5_000
+_LONGEST_STEP = 48_000  # a script is shown whole even where it overfills a page
+_RESULT_IN_A_PAGE = 4_000
 _LINE = 2_000
 _HITS = 40
 _AROUND_HIT = 120
@@ -56,11 +59,17 @@ def steps(
     def blocks() -> Iterator[tuple[int, str]]:
         for step in chosen[:1] if offset else chosen:
             marks = [step.source, step.subagent and "subagent", step.task_step, step.copied and "copied context"]
-            size = PAGE if offset or len(chosen) == 1 else _STEP_IN_A_PAGE
-            text = _slice(clean(step.text), offset, size, f"steps start={step.number}")
+            text = _step_text(step, offset, PAGE if len(chosen) == 1 else _RESULT_IN_A_PAGE)
             yield step.number, f"=== step {step.number} ({', '.join(str(mark) for mark in marks if mark)}) ===\n{text}"
 
     return ToolResult(_page(blocks(), "more: steps start={}"))
+
+
+def _step_text(step: Step, offset: int, room: int) -> str:
+    whole = clean(step.text)
+    if not offset and len(short := shortened(whole, room, step.number)) <= _LONGEST_STEP:
+        return short
+    return _slice(whole, offset, PAGE if offset else _LONGEST_STEP, f"steps start={step.number}")
 
 
 def search(
@@ -96,7 +105,7 @@ def _hits_in_steps(evidence: Evidence, pattern: "regex.Pattern[str]", trial: str
     for label in evidence.trials if trial is None else [trial]:
         for step in evidence.steps(label):
             for _, offset, shown in _matching_lines(clean(step.text), pattern):
-                where = f" (offset {offset})" if offset > _STEP_IN_A_PAGE else ""
+                where = f" (offset {offset})" if offset > _RESULT_IN_A_PAGE // 2 else ""
                 yield f"{label + ' ' if label else ''}step {step.number}{where}: {shown}"
 
 

@@ -1,0 +1,95 @@
+"""What the tools show and accept, so that a judge need not ask twice."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from judge.common.prompts import Prompts
+from judge.common.text import estimate_tokens, excerpt_of_output
+from judge.hearing.brief import write_brief
+from judge.hearing.outline import outline_line
+from judge.hearing.tools.step_text import shortened
+from judge.records.trajectory.model import Call, Step
+from judge.replay.results import Changes, FileChange
+from tests.hearing.test_session import facts_of, session_of, verdict
+from tests.support.fixtures import bash_step
+
+SCRIPT = "\n".join(f"    total_{n} = add(rows, {n})" for n in range(700))
+
+
+def test_a_long_script_is_whole_and_its_long_output_can_be_followed(tmp_path):
+    output = "".join(f"row {n}\n" for n in range(5000))
+    session = session_of(facts_of(tmp_path, [bash_step(SCRIPT, output), "ls"]))
+    page = session.call("steps", {"start": 2}).text
+    assert SCRIPT in page and "row 4999" in page and "row 2500" not in page
+    last, offset = re.search(r"row (\d+)\n\[[\d,]+ characters left out: steps start=2 offset=(\d+)", page).groups()
+    assert f"===\nrow {int(last) + 1}\n" in session.call("steps", {"start": 2, "offset": int(offset)}).text
+
+
+@pytest.mark.parametrize("mark", ["", "> ", "    12\t", "+"])
+def test_an_echoed_script_is_shown_once_but_a_line_that_differs_is_kept(mark):
+    echo = "\n".join(mark + line for line in SCRIPT.replace("add(rows, 300)", "42").split("\n"))
+    call = Call("1", "bash", {"command": f"cat > a.py <<EOF\n{SCRIPT}\nEOF"}, f"{echo}\nwritten")
+    shown = shortened(Step(2, "agent", f"```\n{SCRIPT}\n```", calls=(call,)).text, 4000, 2)
+    assert shown.count("total_500 =") == 1 and SCRIPT in shown
+    assert "total_300 = 42" in shown and shown.endswith("written")
+
+
+@given(st.lists(st.text("ab[]\n ", max_size=30), min_size=3, max_size=3))
+def test_a_short_step_with_no_repeats_is_shown_as_it_is(texts):
+    text = Step(1, "agent", texts[0], calls=(Call("1", "t", {"x": texts[1].replace("\n", "")}, texts[2]),)).text
+    assert shortened(text, 4000, 1) == text
+
+
+@pytest.mark.parametrize(
+    "writer",
+    [
+        Call("9", "write_file", {"content": SCRIPT, "file_path": "/app/out.py"}),
+        Call("9", "bash", {"command": f"{SCRIPT}\ncat <<'EOF' > /app/out.py\nif a > b.c: pass\nEOF"}),
+        Call("9", "apply_patch", {"input": f"{SCRIPT}\n*** Add File: /app/out.py\n+x"}),
+        Call("9", "python", {"code": f"{SCRIPT}\nopen('/app/out.py', 'w').write(x)"}),
+    ],
+)
+def test_the_outline_names_what_a_step_wrote(writer):
+    looks = [Call(str(n), "bash", {"command": "ls -l /a/long/path 2>/dev/null " * 9}) for n in range(8)]
+    assert outline_line(Step(4, "agent", calls=(*looks, writer))).endswith("[writes /app/out.py]")
+
+
+def test_the_brief_shows_the_step_that_wrote_a_file_among_many_that_name_it(tmp_path):
+    reads = ["wc -l /app/total.txt"] * 701
+    changes = Changes(files=[FileChange(path="/app/total.txt", kind="added")])
+    facts = facts_of(tmp_path, [*reads, "echo 42 > /app/total.txt", *reads], changes=changes)
+    brief = write_brief(facts, facts.case.task, Prompts())
+    assert "written in 703" in brief and "echo 42 > /app/total.txt" in brief
+
+
+def test_an_excerpt_drops_installing_and_keeps_every_assertion():
+    installing = "".join(f"Collecting lib{n}\n  Downloading lib{n}.whl (9 kB)\n" for n in range(300))
+    failures = "".join(f"{'    source line' * 40}\nE   assert {n} == {'[0, 1, 2] ' * 30}\n" for n in range(8))
+    excerpt = excerpt_of_output(f"{installing}ERROR: No matching distribution\n{failures}8 failed\n", 1000)
+    assert all(f"E   assert {n} ==" in excerpt for n in range(8)) and estimate_tokens(excerpt) < 1050
+    assert "Collecting" not in excerpt and "No matching distribution" in excerpt and "8 failed" in excerpt
+
+
+@pytest.mark.parametrize(
+    ("given", "place"),
+    [
+        ({"step": 1, "quote": "END {print s}"}, "step 2"),
+        ({"step": 3, "quote": "END {print s}"}, "step 2"),
+        ({"file": "task/tests/twice.py", "start_line": 4, "quote": "assert total"}, "task/tests/twice.py:5"),
+        ({"file": "task/tests/twice.py", "start_line": 2, "quote": "assert total"}, "task/tests/twice.py:1"),
+        ({"file": "task/tests/twice.py", "quote": "4\tthird\n5\tassert total"}, "task/tests/twice.py:4-5"),
+    ],
+)
+def test_a_true_quote_a_little_off_is_stored_at_its_real_place(tmp_path, given, place):
+    twice = {"tests/twice.py": "assert total\nfirst\nsecond\nthird\nassert total\n"}
+    session = session_of(facts_of(tmp_path, task_files=twice))
+    assert session.call("submit", verdict(given)).done
+    assert session.finding.claims[0].citations[0].place == place
+
+
+def test_a_quote_from_a_far_step_is_refused_with_its_place(tmp_path):
+    session = session_of(facts_of(tmp_path, ["echo the first thing", *["ls"] * 9]))
+    assert "it stands in step 2" in session.call("submit", verdict({"step": 9, "quote": "the first thing"})).text
