@@ -13,7 +13,7 @@ from sandbox.docker.images import CACHE_VARIABLE
 
 _LOW_DISK_GB = 10
 _NO_DISK_GB = 1
-_PLUGINS = {"compose": "tasks with a docker-compose.yaml", "buildx": "Dockerfiles that use BuildKit features"}
+_PLUGINS = {"compose": "tasks with a docker-compose.yaml", "buildx": "builds that match Harbor's"}
 
 
 @dataclass(frozen=True)

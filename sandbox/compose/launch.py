@@ -72,14 +72,16 @@ class Launcher:
         for name, service in services.items():
             self._check_supported(name, service, blueprint)
         images = {
-            name: self._images.built(_recipe(service["build"], blueprint, root), timeout_sec).id
+            name: self._images.built(_recipe(service, blueprint, root), timeout_sec).id
             for name, service in services.items()
             if service.get("build")
         }
         built_as = {services[name].get("image"): image for name, image in images.items()}
         for name in services.keys() - images.keys():
             wanted = services[name]["image"]
-            images[name] = built_as.get(wanted) or self._images.pulled(wanted, timeout_sec).id
+            images[name] = (
+                built_as.get(wanted) or self._images.pulled(wanted, timeout_sec, services[name].get("platform")).id
+            )
         return images
 
     def _check_supported(self, name: str, service: Document, blueprint: Blueprint) -> None:
@@ -139,7 +141,8 @@ class Launcher:
         return (done.stderr.strip().splitlines() or ["compose failed"])[-1] if done.returncode else None
 
 
-def _recipe(build: Document, blueprint: Blueprint, root: Path) -> BuildContext:
+def _recipe(service: Document, blueprint: Blueprint, root: Path) -> BuildContext:
+    build = service["build"]
     folder = root / literal(build.get("context", "."))
     if not folder.is_dir():
         raise BuildFailed(f"The build context {build.get('context')} is not a folder. Remote ones are not supported.")
@@ -147,4 +150,4 @@ def _recipe(build: Document, blueprint: Blueprint, root: Path) -> BuildContext:
     limit = Path(root.anchor) if blueprint.allow_host_access else root
     recipe = read_recipe(folder, dockerfile, root=limit, exclude=tuple(root / path for path in blueprint.exclude))
     args = {name: literal(value) for name, value in (build.get("args") or {}).items() if value is not None}
-    return replace(recipe, args=args, target=build.get("target"))
+    return replace(recipe, args=args, target=build.get("target"), platform=service.get("platform"))

@@ -1,5 +1,7 @@
-"""Builds or pulls one image, within a time limit. BuildKit is used only by a Dockerfile that needs it."""
+"""Builds or pulls one image, within a time limit. As in Harbor, BuildKit builds it wherever it is present."""
 
+import functools
+import logging
 import re
 import subprocess
 import tempfile
@@ -8,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import docker
 from docker.errors import APIError, DockerException
@@ -18,29 +20,45 @@ from urllib3.exceptions import HTTPError
 from sandbox.base import BuildFailed, Refused
 from sandbox.docker.build_context import PACKED_DOCKERFILE, BuildContext
 from sandbox.docker.client import connect
-from sandbox.docker.command_line import engine_env, plugin_version, run_docker
+from sandbox.docker.command_line import engine_env, run_docker
 from sandbox.docker.dockerfile import needs_buildkit
 from sandbox.lifetime import Lifetime
 
+Builder = Literal["buildkit", "legacy", "podman"]
+_REMEDIES = {"legacy": "Install the docker command and its buildx plugin.", "podman": "Docker has it."}
 _LOG_CHARACTERS = 3000
 _WINDOWS_IMAGE = re.compile(r'operating system "windows"|mcr\.microsoft\.com/windows.*no match', re.DOTALL)
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 
-def build(recipe: BuildContext, tag: str, timeout_sec: float, life: Lifetime, *, has_buildkit: bool) -> None:
+def build(recipe: BuildContext, tag: str, timeout_sec: float, life: Lifetime, *, builder: Builder) -> None:
     doing = f"build the image of {recipe.folder}"
-    if has_buildkit and needs_buildkit(recipe.dockerfile):
+    if builder == "buildkit":
         _build_with_cli(recipe, tag, timeout_sec, life, doing)
         return
+    if builder == "legacy" and needs_buildkit(recipe.dockerfile):
+        raise Refused(f"Could not {doing}: its Dockerfile needs BuildKit. {_REMEDIES[builder]}")
+    _warn_once(builder)
+    doing += " without BuildKit"
     with tempfile.TemporaryFile() as archive:
         recipe.write_archive(archive)
         options: dict[str, Any] = {"buildargs": dict(recipe.args), "target": recipe.target, "rm": True, "forcerm": True}
         options |= {"fileobj": archive, "custom_context": True, "dockerfile": PACKED_DOCKERFILE, "tag": tag}
+        options["platform"] = recipe.platform
         _follow(lambda api: api.build(decode=True, **options), timeout_sec, life, doing)
 
 
-def pull(name: str, timeout_sec: float, life: Lifetime) -> None:
-    _follow(lambda api: api.pull(name, stream=True, decode=True), timeout_sec, life, f"pull the image {name}")
+@functools.cache
+def _warn_once(builder: Builder) -> None:
+    logging.getLogger(__name__).warning(
+        "Warning: Building without BuildKit, which Harbor uses, so an image may differ from Harbor's. %s",
+        _REMEDIES[builder],
+    )
+
+
+def pull(name: str, timeout_sec: float, life: Lifetime, platform: str | None = None) -> None:
+    doing = f"pull the image {name}" + (f" for {platform}" if platform else "")
+    _follow(lambda api: api.pull(name, stream=True, decode=True, platform=platform), timeout_sec, life, doing)
 
 
 def _follow(
@@ -85,6 +103,7 @@ def _build_with_cli(recipe: BuildContext, tag: str, timeout_sec: float, life: Li
     args = ["build", "--progress=plain", f"--tag={tag}"]
     args += [f"--build-arg={name}={value}" for name, value in recipe.args.items()]
     args += [f"--target={recipe.target}"] if recipe.target else []
+    args += [f"--platform={recipe.platform}"] if recipe.platform else []
     try:
         with tempfile.TemporaryDirectory() as scratch:
             context, dockerfile = recipe.write_folder(Path(scratch))
@@ -93,8 +112,7 @@ def _build_with_cli(recipe: BuildContext, tag: str, timeout_sec: float, life: Li
     except subprocess.TimeoutExpired as error:
         raise _failure(doing, _too_slow(timeout_sec), (error.stderr or b"").decode(errors="replace")) from None
     if done.returncode:
-        missing = "its Dockerfile needs BuildKit. Install the docker buildx plugin"
-        raise _failure(doing, "BuildKit failed" if plugin_version("buildx") else missing, done.stderr)
+        raise _failure(doing + (f" for {recipe.platform}" if recipe.platform else ""), "BuildKit failed", done.stderr)
 
 
 def _too_slow(timeout_sec: float) -> str:

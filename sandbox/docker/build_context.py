@@ -32,12 +32,15 @@ class BuildContext:
     args: Mapping[str, str] = field(default_factory=dict)
     target: str | None = None
     extra_files: Mapping[str, bytes] = field(default_factory=dict)
+    platform: str | None = None
 
     def key(self) -> str:
         """Equal for equal content, wherever it lies and whenever it was written."""
         files = [(name, _fingerprint(self.folder / name)) for name in self.files] if self.folder else []
         extra = {name: data.hex() for name, data in self.extra_files.items()}
-        described = json.dumps([self.dockerfile, files, dict(self.args), self.target, extra], sort_keys=True)
+        described = json.dumps(
+            [self.dockerfile, files, dict(self.args), self.target, extra, self.platform], sort_keys=True
+        )
         return hashlib.sha256(described.encode()).hexdigest()[:32]
 
     def write_archive(self, sink: IO[bytes]) -> None:
@@ -75,6 +78,8 @@ class BuildContext:
                 return [name for name in names if Path(folder, name) not in wanted]
 
             shutil.copytree(self.folder, context, symlinks=True, ignore=left_out, dirs_exist_ok=True)
+        for name, data in self.extra_files.items():
+            (context / name).write_bytes(data)
         return context, dockerfile
 
 

@@ -1,20 +1,23 @@
 """The connection to a Docker-compatible engine, and locks shared by the processes of one user."""
 
 import getpass
+import os
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import docker
+from docker.context import ContextAPI
 from docker.errors import DockerException
 from docker.transport.unixconn import UnixHTTPAdapter
 from filelock import FileLock
 from urllib3.exceptions import HTTPError
 
 from sandbox.base import EngineUnavailable, SandboxError
+from sandbox.docker.ssh import local_socket
 
 _LOCAL = "http+docker://localhost"
 POOL_SIZE = 256
@@ -30,15 +33,28 @@ class _OnePoolAdapter(UnixHTTPAdapter):
 
 
 def connect() -> docker.APIClient:
+    address = _ssh_address()
+    environment = {"DOCKER_HOST": local_socket(address)} if address else None
     try:
-        api = docker.from_env(timeout=API_TIMEOUT_SEC, max_pool_size=POOL_SIZE).api
+        api = docker.from_env(timeout=API_TIMEOUT_SEC, max_pool_size=POOL_SIZE, environment=environment).api
     except DockerException as error:
-        raise EngineUnavailable(f"No container engine answers ({error}). {INSTALL}") from error
+        remedy = (
+            f"Check that `docker -H {address} version` works without asking for a password." if address else INSTALL
+        )
+        raise EngineUnavailable(f"No container engine answers ({error}). {remedy}") from error
     if isinstance(adapter := api.adapters.get("http+docker://"), UnixHTTPAdapter):
         api.mount("http+docker://", _OnePoolAdapter(adapter.socket_path, API_TIMEOUT_SEC, max_pool_size=POOL_SIZE))
         api.trust_env = False  # looking for proxies costs more than a call over a local socket
         adapter.close()
     return api
+
+
+def _ssh_address() -> str | None:
+    address = os.environ.get("DOCKER_HOST", "")
+    if not address:
+        with suppress(DockerException):  # connecting meets the same fault, and reports it
+            address = str(ContextAPI.kwargs_from_context().get("base_url", ""))  # type: ignore[attr-defined]
+    return address if address.startswith("ssh://") else None
 
 
 def create_container(api: docker.APIClient, config: dict[str, Any]) -> str:
@@ -48,7 +64,7 @@ def create_container(api: docker.APIClient, config: dict[str, Any]) -> str:
 
 
 def is_local(api: docker.APIClient) -> bool:
-    return api.base_url == _LOCAL
+    return api.base_url == _LOCAL and not _ssh_address()
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Runs the docker command for what the SDK cannot do (BuildKit, compose), with none of the host's other variables."""
 
+import functools
 import os
 import shutil
 import signal
@@ -31,6 +32,15 @@ def plugin_version(name: str) -> str | None:
         if done.returncode == 0:
             return done.stdout.strip()
     return None
+
+
+@functools.cache
+def has_buildkit() -> bool:
+    """Whether the docker command can build with it: through the buildx plugin, or by itself before version 23."""
+    with suppress(SandboxError, subprocess.TimeoutExpired):
+        version = run_docker(["--version"], engine_env(), 60, Lifetime("check")).stdout
+        return version.startswith(("Docker version 19.", "Docker version 20.")) or bool(plugin_version("buildx"))
+    return False
 
 
 def run_docker(

@@ -19,6 +19,7 @@ from sandbox.base import BuildFailed, Refused, SandboxError
 from sandbox.docker import build as builder
 from sandbox.docker.build_context import BuildContext
 from sandbox.docker.client import engine_errors, host_lock, state_dir
+from sandbox.docker.command_line import has_buildkit
 from sandbox.docker.dockerfile import without_heredocs
 from sandbox.docker.host import Host
 from sandbox.docker.listing import listing_file
@@ -48,45 +49,55 @@ class Images:
         self._guard = threading.Lock()
 
     def built(self, recipe: BuildContext, timeout_sec: float) -> TaskImage:
+        recipe = replace(recipe, platform=recipe.platform or _default_platform())
         with engine_errors(f"read {recipe.folder}"):
             name = self._name(recipe)
         with doing("building the image"):
             return self._once(name, timeout_sec, lambda: self._build(recipe, name, timeout_sec))
 
-    def pulled(self, name: str, timeout_sec: float) -> TaskImage:
+    def pulled(self, name: str, timeout_sec: float, platform: str | None = None) -> TaskImage:
+        platform = platform or _default_platform()
         with doing(f"pulling the image {name}"):
-            return self._once(name, timeout_sec, lambda: self._pull(name, timeout_sec))
+            return self._once(name, timeout_sec, lambda: self._pull(name, timeout_sec, platform), platform)
 
     def forget(self) -> None:
         """Look images up anew, because one has been removed behind our back."""
         self._known.clear()
 
     def _name(self, recipe: BuildContext) -> str:
-        return f"{self._repository}:{recipe.key()}"
+        # The builders make different images of one Dockerfile.
+        return f"{self._repository}:{recipe.key()}-{self._builder}"
 
-    def _once(self, name: str, timeout_sec: float, make: Callable[[], None]) -> TaskImage:
+    @property
+    def _builder(self) -> builder.Builder:
+        if self._host.is_podman:
+            return "podman"
+        return "buildkit" if has_buildkit() else "legacy"
+
+    def _once(self, name: str, timeout_sec: float, make: Callable[[], None], platform: str | None = None) -> TaskImage:
+        key = f"{name} {platform}"
         with self._guard:
             lock = self._locks[name]
         with lock, engine_errors(f"prepare the image {name}"):
             self._life.check()
-            if failure := self._failed.get((name, timeout_sec)):
+            if failure := self._failed.get((key, timeout_sec)):
                 raise type(failure)(*failure.args)
             try:
-                image = self._known.get(name) or self._find(name) or self._make(name, make)
+                image = self._known.get(key) or self._find(name, platform) or self._make(name, make, platform)
             except (BuildFailed, Refused) as error:
-                self._failed[name, timeout_sec] = error
+                self._failed[key, timeout_sec] = error
                 raise
-            self._known[name] = image
+            self._known[key] = image
             return image
 
-    def _make(self, name: str, make: Callable[[], None]) -> TaskImage:
+    def _make(self, name: str, make: Callable[[], None], platform: str | None) -> TaskImage:
         lock = host_lock(f"image-{_short_hash(name)}")
         while not lock.is_locked:
             self._life.check()
             with suppress(Timeout):
                 lock.acquire(timeout=0.2)
         try:
-            if image := self._find(name):
+            if image := self._find(name, platform):
                 return image
             make()
             image = self._find(name)
@@ -97,9 +108,9 @@ class Images:
         self._trim(keep=image.id)
         return image
 
-    def _find(self, name: str) -> TaskImage | None:
+    def _find(self, name: str, platform: str | None = None) -> TaskImage | None:
         found = self._inspect(name)
-        if found is None:
+        if found is None or (platform and _architecture(platform) != found.get("Architecture")):
             return None
         _use_marker(found["Id"]).touch()
         if found.get("Os") == "windows":
@@ -111,16 +122,16 @@ class Images:
 
     def _build(self, recipe: BuildContext, name: str, timeout_sec: float) -> None:
         def image_of(files: Mapping[str, bytes]) -> str:
-            holder = BuildContext(None, "FROM scratch\nCOPY . /\n", extra_files=files)
+            holder = BuildContext(None, "FROM scratch\nCOPY . /\n", extra_files=files, platform=recipe.platform)
             self.built(holder, timeout_sec)
             return self._name(holder)
 
         if not self._host.has_heredocs:
             recipe = replace(recipe, dockerfile=without_heredocs(recipe.dockerfile, image_of))
-        builder.build(recipe, name, timeout_sec, self._life, has_buildkit=not self._host.is_podman)
+        builder.build(recipe, name, timeout_sec, self._life, builder=self._builder)
 
-    def _pull(self, name: str, timeout_sec: float) -> None:
-        builder.pull(name, timeout_sec, self._life)
+    def _pull(self, name: str, timeout_sec: float, platform: str | None) -> None:
+        builder.pull(name, timeout_sec, self._life, platform)
         found = self._inspect(name)
         # A second tag marks the image as one that we brought and may remove. One known by another name is the user's.
         if found and len(names := found.get("RepoTags") or [name]) == 1:
@@ -158,6 +169,16 @@ class Images:
 
     def _is_ours(self, name: str) -> bool:
         return name.rpartition("/")[2].startswith(f"{self._repository}:")
+
+
+def _default_platform() -> str | None:
+    return os.environ.get("DOCKER_DEFAULT_PLATFORM") or None
+
+
+def _architecture(platform: str) -> str:
+    """Of linux/arm64/v8, say, as an image names it."""
+    name = platform.lower().removeprefix("linux/").partition("/")[0]
+    return {"x86_64": "amd64", "x86-64": "amd64", "aarch64": "arm64"}.get(name, name)
 
 
 def _use_marker(image_id: str) -> Path:

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sandbox.base import Blueprint, BuildFailed
+from sandbox.base import Blueprint, BuildFailed, Refused
 from sandbox.base_image import BASE_IMAGE
 from sandbox.docker import build as builder
 from sandbox.docker.build_context import BuildContext
@@ -86,6 +86,34 @@ def test_only_what_belongs_to_the_context_enters_the_image(engine, tmp_path):
     moved = shutil.copytree(context, tmp_path / "moved", symlinks=True)
     (moved / "a.log").write_text("ignored")
     assert engine.prepare(Blueprint(moved, exclude=(moved / "tests",))) == box.image_id
+
+
+@pytest.mark.harbor
+def test_buildkit_builds_even_a_plain_dockerfile(engine, tmp_path):
+    files = {"Dockerfile": f"FROM {BASE_IMAGE}\nUSER 1000\nWORKDIR /work\nCOPY a b /work\n", "a": "", "b": ""}
+    box = engine.start(Blueprint(write_files(tmp_path, files)), network=False)  # the older builder wants /work/
+    assert box.exec("touch c && ls").output == "a\nb\nc\n"
+    box.close()
+
+
+def test_building_without_buildkit_is_said(new_cache, monkeypatch, caplog):
+    monkeypatch.setattr("sandbox.docker.images.has_buildkit", lambda: False)
+    builder._warn_once.cache_clear()
+    new_cache().built(tiny(), 300)
+    assert "without BuildKit" in caplog.text
+    with pytest.raises(Refused, match="buildx plugin"):
+        new_cache().built(BuildContext(None, "FROM scratch\nCOPY --chmod=755 a /\n"), 300)
+
+
+@pytest.mark.harbor
+def test_the_platform_of_a_service_stands_before_the_default_one(engine, tmp_path, monkeypatch):
+    monkeypatch.setenv("DOCKER_DEFAULT_PLATFORM", "linux/s390x")
+    context = write_files(tmp_path, {"Dockerfile": "FROM scratch\nCOPY Dockerfile /\n"})
+    default = engine.prepare(Blueprint(context))
+    write_files(context, {"docker-compose.yaml": "services:\n  main:\n    platform: linux/ppc64le\n"})
+    with connect() as api:
+        built = [api.inspect_image(image)["Architecture"] for image in (default, engine.prepare(Blueprint(context)))]
+    assert built == ["s390x", "ppc64le"]
 
 
 @pytest.mark.harbor  # for the docker command's plugins

@@ -90,7 +90,7 @@ def test_a_dockerfile_that_links_out_of_the_task_is_refused(tmp_path):
         ("RUN pip install --user a\n# RUN <<EOF", False),
     ],
 )
-def test_buildkit_is_used_only_where_needed(line, needed):
+def test_it_is_told_which_dockerfiles_cannot_do_without_buildkit(line, needed):
     assert needs_buildkit(f"FROM a\n{line}\n") == needed
 
 
