@@ -21,6 +21,10 @@ class Healthcheck(_Config):
     retries: int = 3
 
 
+class McpServer(_Config):
+    name: str = ""
+
+
 class EnvironmentConfig(_Config):
     build_timeout_sec: float = 600
     docker_image: str | None = None
@@ -33,6 +37,8 @@ class EnvironmentConfig(_Config):
     healthcheck: Healthcheck | None = None
     workdir: str | None = None
     network_mode: NetworkMode = "public"
+    skills_dir: str | None = None
+    mcp_servers: list[McpServer] = []
 
     @model_validator(mode="before")
     @classmethod
@@ -129,6 +135,19 @@ class EnvironmentOverrides(_Config):
     env: dict[str, str] = {}
     extra_docker_compose: list[str] = []
     mounts: list[Any] | None = None
+
+
+class AgentGiven(_Config):
+    mcp_servers: list[McpServer] = []
+    skills: list[Any] = []
+    load_trajectory: str | None = None
+
+
+class Surroundings(_Config):
+    """What a trial gave its agent. Unlike TrialConfig, it has no bearing on the task's own states."""
+
+    agent: AgentGiven = AgentGiven()
+    user_agent: dict[str, Any] | None = None  # a model that plays the user
 
 
 class TrialConfig(_Config):

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict
 
 from judge.common.files import BadRecord, digest_of, parse, read_bytes, read_json, unreadable, walk_files
 from judge.common.rewards import Rewards, checked_rewards, parse_reward_files, voids_reward
-from judge.records.config import TrialConfig
+from judge.records.config import Surroundings, TrialConfig
 from judge.records.progress import has_finished
 
 Moment = Annotated[datetime, AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC))]
@@ -219,6 +219,10 @@ class Trial:
     @cached_property
     def config(self) -> TrialConfig:
         return parse(TrialConfig, _raw_config(self.path, self.result), f"The config of {self.path}")
+
+    @cached_property
+    def surroundings(self) -> Surroundings:
+        return parse(Surroundings, _raw_config(self.path, self.result), f"The config of {self.path}")
 
     @cached_property
     def task_digest(self) -> str | None:

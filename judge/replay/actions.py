@@ -84,6 +84,7 @@ class Cell:
 class Write:
     path: str
     content: str
+    append: bool = False
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,7 @@ class Edit:
     loose: bool = False  # whole lines match whatever their indentation
     together: bool = False  # each is looked for in the file as it was before any of them
     deletes_line_break: bool = False  # text replaced with nothing takes the line break after it along
+    first_if_any: bool = False  # text that is there twice is replaced once, and text that is not there is no fault
 
 
 @dataclass(frozen=True)
@@ -162,3 +164,5 @@ class Script:
     untranslated: tuple[Untranslated, ...] = ()
     # The first and last recorded moment of each task step.
     spans: Mapping[str | None, tuple[datetime, datetime]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # what was guessed, and what was left out
+    guessed_toml: str = ""  # the guessed tools, as tables for rehear.toml

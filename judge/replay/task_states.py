@@ -8,6 +8,7 @@ from judge.records.case import Case
 from judge.records.config import TrialConfig
 from judge.records.task import Task
 from judge.records.trajectory.model import Trajectory
+from judge.replay.best_reading import best_reading
 from judge.replay.rebuilding import Rebuilding
 from judge.replay.recipes import Oracle, Recipe, solution_folder
 from judge.replay.results import Rebuild
@@ -71,7 +72,12 @@ class TaskStates:
 
     def as_of(self, case: Case, trajectory: Trajectory, step: int) -> State:
         """The sandbox just after a step of the trajectory, with no artifacts laid on it."""
-        work = self._replayed(Recorded(case.trial, self._sandboxes.plan), trajectory)
+        works = self._readings(Recorded(case.trial, self._sandboxes.plan), trajectory)
+        work = works[0]
+        if len(works) > 1:
+            with ExitStack() as states:
+                job = Rebuilding(self._sandboxes, self.untouched, case, 1, False, states)
+                work = best_reading(job, works, trajectory).work
         work.until = step, trajectory.steps[step - 1].task_step
         return State(self._sandboxes, work)
 
@@ -88,14 +94,16 @@ class TaskStates:
             return job.of_task_state(self.oracle, "oracle"), State(self._sandboxes, Oracle())
         recorded = Recorded(trial, self._sandboxes.plan)
         if trajectory is not None:
-            return job.from_trajectory(self._replayed(recorded, trajectory), trajectory)
+            best = best_reading(job, self._readings(recorded, trajectory), trajectory)
+            return best.rebuild, best.state
         if recorded.has_artifacts or recorded.artifacts_are_all:
             return job.from_artifacts(recorded)
         lack = "The task has no gold solution" if trial.agent == "oracle" else "The trial has no trajectory"
         return not_rebuilt(f"{lack} and no artifacts were saved, so there is nothing to rebuild from."), None
 
-    def _replayed(self, recorded: Recorded, trajectory: Trajectory) -> Replayed:
-        from judge.replay.harnesses import ToolMap, translate
+    def _readings(self, recorded: Recorded, trajectory: Trajectory) -> list[Replayed]:
+        from judge.replay.harnesses import ToolMap, readings
 
-        script = translate(trajectory, self._settings.section("tools", ToolMap))
-        return Replayed(recorded, script, self._sandboxes.policy.replay_network)
+        servers = [*self.task.config.environment.mcp_servers, *recorded.trial.surroundings.agent.mcp_servers]
+        scripts = readings(trajectory, self._settings.section("tools", ToolMap), [each.name for each in servers])
+        return [Replayed(recorded, script, self._sandboxes.policy.replay_network) for script in scripts]

@@ -13,7 +13,7 @@ from judge.records.trial import Trial
 from judge.replay.actions import RunCommand
 from judge.replay.compare.command_output import Screens, Seen, compare, compare_typed
 from judge.replay.harnesses import translate
-from judge.replay.harnesses.translate import HARNESSES
+from judge.replay.harnesses.mappings import HARNESSES
 from judge.replay.play.playback import AGREED
 from tests.support.fixtures import bash_step, make_task, make_trial, write_files
 

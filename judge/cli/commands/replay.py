@@ -58,6 +58,8 @@ def command(
 
 
 def _print_replays(rows: Sequence["Replay"]) -> None:
+    from judge.replay.best_reading import KEEP_THESE_LINES, guessed_tables
+
     print_table(
         ["Trial", "Agent", "Reward", "Rerun", "Replay", "Rebuilt from"],
         (
@@ -76,7 +78,12 @@ def _print_replays(rows: Sequence["Replay"]) -> None:
         if row.replay != "reproduced" or len(rows) == 1:
             say(f"{row.trial_name}: {row.replay_reason}")
             for remark in row.notes:
-                if remark not in row.replay_reason:
+                if remark not in row.replay_reason and not remark.startswith(KEEP_THESE_LINES):
                     say(f"  {remark}", "dim")
+    faithful_first = sorted(rows, key=lambda row: row.replay != "reproduced")
+    if tables := guessed_tables([remark for row in faithful_first for remark in row.notes]):
+        say(f"What some tools do was guessed from their calls. {KEEP_THESE_LINES}")
+        for line in ["", *tables.split("\n"), ""]:
+            say(line)
     tally = Counter(row.replay for row in rows)
     say(f"{count(len(rows), 'trial')}: {', '.join(f'{n} {name}' for name, n in tally.most_common())}.", "bold")

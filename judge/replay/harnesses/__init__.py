@@ -1,6 +1,6 @@
-"""One small translator for each harness, from its tool calls to actions."""
+"""From a harness's tool calls to actions: by a table, by a small translator, or by a guess."""
 
-from judge.replay.harnesses.translate import translate
-from judge.replay.harnesses.user_mappings import ToolMap
+from judge.replay.harnesses.mappings import ToolMap
+from judge.replay.harnesses.translate import readings, translate
 
-__all__ = ["ToolMap", "translate"]
+__all__ = ["ToolMap", "readings", "translate"]

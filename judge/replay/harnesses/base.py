@@ -27,6 +27,7 @@ class Context:
     has_subagents: bool
     jobs: list[str] = field(default_factory=list)  # started, and not yet seen to end
     shell_busy: bool = False
+    keeps: str = "nothing"  # what to take a shell to keep between commands, where that is not known
 
 
 Translate = Callable[[Call, Context], Sequence[Action]]
@@ -49,6 +50,9 @@ class Translator:
     harmless: frozenset[str] = frozenset()  # tools that change nothing in the sandbox
     calls_in_text: Callable[[Step], list[Call]] = lambda _: []
     stamps_after: bool = False  # a step's timestamp is taken after its calls ran
+
+    def tool_for(self, call: Call) -> ToolTranslator | None:
+        return next((tool for tool in self.tools if tool.fits(call)), None)
 
 
 def harmless(names: str) -> frozenset[str]:

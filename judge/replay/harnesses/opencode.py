@@ -33,7 +33,7 @@ def _bash(call: Call, _: Context) -> list[Action]:
     limit = number(found(r"tool terminated command after exceeding timeout (\d+) ms", call.result), 0.001)
     if limit or (_failed(call) and "abort" in (call.result or "")):
         seen = Seen(ending="killed", seconds=limit)
-    elif _failed(call):
+    elif _failed(call) and not re.search(r"(?i)exit(?:ed with)? code:? \d", call.result or ""):
         return []
     else:
         seen = UNRECORDED if call.result is None else Seen(_METADATA.sub("", call.result))

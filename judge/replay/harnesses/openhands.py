@@ -61,11 +61,11 @@ def _cell(call: Call, context: Context) -> list[Action]:
     return [Cell(plain_python(text(call, "code")), UNRECORDED if call.result is None else seen)]
 
 
-def _editor(call: Call, _: Context) -> list[Action]:
+def editor_actions(call: Call, _: Context) -> list[Action]:
     if call.failed or re.match(r"\s*(?:ERROR|Error)\b", call.result or ""):
         return []
     path = text(call, "path")
-    match call.arguments["command"]:
+    match text(call, "command"):
         case "view":
             return viewed(path, call.result, r" *\d+\t")
         case "create":
@@ -94,7 +94,7 @@ OPENHANDS = Translator(
         *(ToolTranslator(name, ("command",), _bash) for name in ("execute_bash", "terminal")),
         ToolTranslator("execute_ipython_cell", ("code",), _cell),
         *(
-            ToolTranslator(name, ("command", "path"), _editor)
+            ToolTranslator(name, ("command", "path"), editor_actions)
             for name in ("str_replace_editor", "file_editor", "str_replace_based_edit_tool")
         ),
     ),

@@ -1,37 +1,43 @@
 """Finds the translator for each call, and gives each action its step and its recorded time."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from itertools import groupby
 
 from judge.records.trajectory.model import Call, Step, Trajectory
 from judge.replay.actions import Action, Move, Script, Type, Untranslated
-from judge.replay.harnesses.base import CannotTranslate, Context, Translator, json_object
-from judge.replay.harnesses.claude_code import CLAUDE_CODE
-from judge.replay.harnesses.codex import CODEX
-from judge.replay.harnesses.gemini_cli import GEMINI_CLI
-from judge.replay.harnesses.mini_swe import MINI_SWE
-from judge.replay.harnesses.openclaw import OPENCLAW
-from judge.replay.harnesses.opencode import OPENCODE
-from judge.replay.harnesses.openhands import OPENHANDS
+from judge.replay.harnesses.base import CannotTranslate, Context, Translator
+from judge.replay.harnesses.call_results import never_ran
+from judge.replay.harnesses.guesses import changes_something
+from judge.replay.harnesses.mappings import HARNESSES, ToolMap
 from judge.replay.harnesses.prompt_returns import with_endings
-from judge.replay.harnesses.terminus import TERMINUS
-from judge.replay.harnesses.user_mappings import MappedTool, ToolMap
+from judge.replay.harnesses.toolbox import Toolbox, toolboxes
 
-HARNESSES = (TERMINUS, CLAUDE_CODE, CODEX, GEMINI_CLI, OPENHANDS, OPENCODE, OPENCLAW, MINI_SWE)
-_NEVER_RAN = re.compile(r"<tool_use_error>|unsupported call|Validation failed for tool|Tool \"?[\w.-]+\"? not found")
+_MOST_STEPS_NAMED = 12
 
 
 def translate(trajectory: Trajectory, tool_map: ToolMap | None = None) -> Script:
-    own = next((each for each in HARNESSES if trajectory.harness.lower() in each.names), None)
+    """By the likeliest reading of the trajectory's tools."""
+    return _script(trajectory, next(toolboxes(trajectory, tool_map or ToolMap(), ())))
+
+
+def readings(trajectory: Trajectory, tool_map: ToolMap, mcp_servers: Sequence[str] = ()) -> list[Script]:
+    """Every reading that plays differently, the likeliest first. There is only one unless something was guessed."""
+    scripts: list[Script] = []
+    for toolbox in toolboxes(trajectory, tool_map, mcp_servers):
+        script = _script(trajectory, toolbox)
+        if all(script.moves != earlier.moves for earlier in scripts):
+            scripts.append(script)
+    return scripts
+
+
+def _script(trajectory: Trajectory, toolbox: Toolbox) -> Script:
+    own = toolbox.own
     has_calls = any(step.calls for step in trajectory.steps)
     translation = _Translation(
-        trajectory.harness,
-        harnesses=[own, *HARNESSES] if own else list(HARNESSES),
+        toolbox,
         text_readers=[own] if own else [] if has_calls else list(HARNESSES),
-        mapped=tool_map.root.get(trajectory.harness, {}) if tool_map else {},
         has_subagents=any(step.subagent for step in trajectory.steps),
     )
     moves: list[Move] = []
@@ -45,20 +51,30 @@ def translate(trajectory: Trajectory, tool_map: ToolMap | None = None) -> Script
             spans[task_step] = min(moments), max(moments)
     last = trajectory.steps[-1] if trajectory.steps else Step(1, "agent")
     unread = [Untranslated(last.number, "a part of the trajectory", note, last.task_step) for note in trajectory.notes]
-    return Script(tuple(moves), (*translation.untranslated, *unread), spans)
+    notes = (*toolbox.notes(), *translation.notes())
+    return Script(tuple(moves), (*translation.untranslated, *unread), spans, notes, toolbox.lines_to_keep())
 
 
 @dataclass
 class _Translation:
-    name: str
-    harnesses: list[Translator]  # in the order in which their tools are tried
+    toolbox: Toolbox
     text_readers: list[Translator]
-    mapped: Mapping[str, MappedTool]
     has_subagents: bool
     untranslated: list[Untranslated] = field(default_factory=list)
+    passed_over: list[int] = field(default_factory=list)  # steps with a call that the record shows to have failed
+    read_as: Translator | None = None  # the harness in whose form commands were found in the messages
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self.read_as:
+            notes.append(f"It is a guess that the messages hold commands as those of {self.read_as.names[0]} do.")
+        if steps := list(dict.fromkeys(self.passed_over)):
+            named = ", ".join(map(str, steps[:_MOST_STEPS_NAMED])) + (" and more" if steps[_MOST_STEPS_NAMED:] else "")
+            notes.append(f"Calls that the record shows as refused or failed were not applied, in step {named}.")
+        return notes
 
     def moves_of(self, steps: list[Step], *, stamps_after: bool) -> list[Move]:
-        context = Context(steps[0], self.has_subagents)
+        context = Context(steps[0], self.has_subagents, keeps=self.toolbox.keeps)
         moves = []
         for at, step in enumerate(steps):
             context.step = step if step.calls else replace(step, calls=tuple(self._calls_in_text(step)))
@@ -79,42 +95,27 @@ class _Translation:
         if unknown_harness and not step.observation:  # Only an answer tells a command from a mention of one.
             return []
         try:
-            calls = next(filter(None, (harness.calls_in_text(step) for harness in self.text_readers)), [])
-            if unknown_harness and not calls and step.source == "agent":
+            for reader in self.text_readers:
+                if calls := reader.calls_in_text(step):
+                    self.read_as = reader if unknown_harness else None
+                    return calls
+            if unknown_harness and step.source == "agent":
                 raise CannotTranslate("it has a result, but no tool call and no command in a known form")
         except CannotTranslate as reason:
             self.untranslated.append(Untranslated(step.number, "the message", str(reason), step.task_step))
-            return []
-        return calls
+        return []
 
     def _actions_of(self, call: Call, context: Context) -> Sequence[Action]:
+        step = context.step
         try:
-            return self._translate(call, context)
+            borrowed = self.read_as.tool_for(call) if self.read_as else None
+            actions = (borrowed or self.toolbox).translate(call, context)
         except CannotTranslate as reason:
-            if not _never_ran(call):
-                step = context.step
+            if never_ran(call):
+                self.passed_over.append(step.number)
+            else:
                 self.untranslated.append(Untranslated(step.number, call.name, str(reason), step.task_step))
             return []
-
-    def _translate(self, call: Call, context: Context) -> Sequence[Action]:
-        if call.name in self.mapped:
-            return self.mapped[call.name].translate(call, context)
-        for harness in self.harnesses:
-            if tool := next((tool for tool in harness.tools if tool.fits(call)), None):
-                borrowed = self.name.lower() not in harness.names
-                if borrowed and _never_ran(call):
-                    return []
-                # Two harnesses have a `bash(command)`; the form of its result tells which this one is like.
-                if borrowed and harness is OPENCODE and "returncode" in (call.result or "")[:20]:
-                    continue
-                return tool.translate(call, context)
-            if call.name in harness.harmless:
-                return []
-        raise CannotTranslate(
-            f"it is not a known tool. Describe it under [tools.{self.name}.{call.name}] in rehear.toml"
-        )
-
-
-def _never_ran(call: Call) -> bool:
-    result = call.result or ""
-    return bool(_NEVER_RAN.match(result)) or json_object(result).keys() == {"status", "tool", "error"}
+        if not actions and changes_something(call) and not self.toolbox.ignores(call):
+            self.passed_over.append(step.number)
+        return actions

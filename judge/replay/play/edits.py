@@ -54,6 +54,8 @@ def _spans(text: str, replacement: Replacement, edit: Edit) -> list[Span]:
         return [(0, len(text), new)]
     spans = _exact(text, old, new) or _exact(plain_punctuation(text), plain_punctuation(old), new)
     spans = spans or (_loose(text, old, new) if edit.loose else [])
+    if edit.first_if_any:
+        return spans if replacement.every else spans[:1]
     if not spans:
         raise EditFailed(f"the text to replace is not in {edit.path}")
     if len(spans) > 1 and not replacement.every:

@@ -33,7 +33,7 @@ class FileTools:
             case Read():
                 return self._look(word, action.shown)
             case Write():
-                self._run(_writing(word, action.content))
+                self._run(_writing(word, action.content, ">>" if action.append else ">"))
                 return None
             case Undo():
                 if not self._before[word]:
@@ -96,5 +96,5 @@ class FileTools:
         return result.output
 
 
-def _writing(word: str, text: str) -> str:
-    return f'{{ file={word}; mkdir -p "${{file%/*}}/" && {printf_of(text)} >"$file"; }}'
+def _writing(word: str, text: str, redirect: str = ">") -> str:
+    return f'{{ file={word}; mkdir -p "${{file%/*}}/" && {printf_of(text)} {redirect}"$file"; }}'
