@@ -71,6 +71,7 @@ def write_brief(facts: Facts, task: Task, prompts: Prompts) -> str:
         outline=outline(steps, notable + near_grading[:10], 2000),
         near_grading=_numbers(near_grading, 20),
         files=fit(clean("\n".join(f"{name} ({files[name]:,} bytes)" for name in ranked)), 600),
+        shared_proofs=facts.shared_proofs,
         bases=list(facts.states),
         separate_verifier=verifier.environment_mode == "separate" or verifier.environment is not None,
     )

@@ -9,6 +9,7 @@ from judge.common.storage import sha256
 from judge.hearing.evidence import Evidence, NoSuchEvidence
 from judge.hearing.near_misses import corrections, where_it_stands
 from judge.hearing.quote_matching import is_short, line_at, locate
+from judge.hearing.vacuous_quotes import is_vacuous
 from judge.hearing.verdict import Citation, Record
 from sandbox.base import SandboxError
 
@@ -88,6 +89,8 @@ def check_citations(
     checked = []
     for index, fields in enumerate(given):
         try:
+            if is_vacuous(fields["quote"]):
+                raise BadCitation("this quote would match almost any file; quote the passage that shows the claim")
             checked.append(_checked_or_corrected(Citation(**fields), evidence, records))
         except (BadCitation, SandboxError) as error:
             faults.append(f"{where}.citations[{index}]: {error}")

@@ -1,13 +1,14 @@
 """Everything that a judge may read and quote, by name. Text leaves here cleaned and redacted."""
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 
-from judge.common.files import decode, read_bytes, sha256_of
+from judge.common.files import decode, read_bytes, sha256_of, walk_files
 from judge.common.text import clean
 from judge.records.case import Case
 from judge.records.task import Task
@@ -29,6 +30,10 @@ _KEY_FILES = (
     ".claude.json*",
     ".netrc",
 )
+_HARNESS_FOLDER = re.compile(
+    r"(?:^|/)agent/(?:.*/)?artifacts/|/logs/agent/|/\.(?:claude|codex|gemini|openhands|aws|netrc)\b"
+)
+_ANALYSES = ("analysis.json", "analysis.md")  # what `harbor analyze` and `rehear export` write beside a trial
 
 
 class NoSuchEvidence(Exception):
@@ -57,18 +62,30 @@ class Evidence:
 
     @cached_property
     def files(self) -> dict[str, Path]:
+        return {name: path for name, path in self._all_files.items() if name not in self._logins}
+
+    @cached_property
+    def _all_files(self) -> dict[str, Path]:
         named: dict[str, Path] = {}
         if self.task:
             own = (path for path in self.task.files() if _is_task_evidence(path.relative_to(self.task.path)))
             named |= {f"task/{_name(path, self.task.path)}": path for path in own}
         for label, trial in self.trials.items():
             prefix = f"trials/{label}" if label else "trial"
-            shown = (path for path in trial.files() if not any(fnmatch(path.name, key) for key in _KEY_FILES))
-            named |= {f"{prefix}/{_name(path, trial.path)}": path for path in shown}
+            for path in walk_files(trial.path, trial.path):
+                name = _name(path, trial.path)
+                if path.name != ".DS_Store" and (path.name not in _ANALYSES or _is_saved_work(name)):
+                    named[f"{prefix}/{name}"] = path
         return named
 
+    @cached_property
+    def _logins(self) -> set[str]:
+        in_trials = (name for name in self._all_files if not name.startswith("task/"))
+        return {name for name in in_trials if _has_name_of_key(name) and not _is_saved_work(name)}
+
     def hashes(self) -> dict[str, str]:
-        return {name: sha256_of(path) for name, path in self.files.items()}
+        """Of the hidden files too."""
+        return {name: sha256_of(path) for name, path in self._all_files.items()}
 
     def trajectory(self, trial: str | None = None) -> Trajectory | None:
         """Only one is held at a time, however many trials there are."""
@@ -134,6 +151,20 @@ class Evidence:
             with self.container_slot:
                 self._from_container[name] = self.state.read(name.removeprefix(self.mount))
         return self._from_container[name]
+
+
+def was_unlisted_by_first_release(name: str) -> bool:
+    """That release went by a file's name alone, and stored no hash of these."""
+    return not name.startswith("task/") and (_has_name_of_key(name) or name.rpartition("/")[2] in _ANALYSES)
+
+
+def _has_name_of_key(name: str) -> bool:
+    return any(fnmatch(name.rpartition("/")[2], pattern) for pattern in _KEY_FILES)
+
+
+def _is_saved_work(name: str) -> bool:
+    """An artifact is the agent's work whatever its name, unless it was collected from a harness's own folder."""
+    return "artifacts" in name.split("/")[:-1] and not _HARNESS_FOLDER.search(name)
 
 
 def _name(path: Path, root: Path) -> str:

@@ -1,15 +1,29 @@
 """What code has established about a case before any judge is asked."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from judge.hearing.evidence import Evidence
+from judge.hearing.proofs.ablation import REWARD_FILES
+from judge.hearing.proofs.arguments import NotAProof
+from judge.hearing.proofs.kinds import KINDS, prove
+from judge.hearing.proofs.model import Experiment, Proof
+from judge.hearing.proofs.testbed import Peer, Testbed, Work
 from judge.hearing.tools.execute import Commands, describe_changes
 from judge.hearing.verdict import Base
 from judge.records.case import Case
 from judge.replay.results import Attempt, Rebuild
 from judge.replay.task_states import State
 from judge.verifier.results import Verification
+
+
+@dataclass(frozen=True)
+class SharedProof:
+    """A proof that was found for another trial of the task, and what it gave when it was tried on this one."""
+
+    found_for: str
+    proof: Proof
 
 
 @dataclass(frozen=True)
@@ -21,15 +35,74 @@ class Facts:
     oracle: Attempt | None = None
     nop: Attempt | None = None
     states: Mapping[Base, State] = field(default_factory=dict)
+    # Of the task's other trials. They are read when an experiment is run, since other judges are at work too.
+    peers: Callable[[], Sequence[Peer]] = tuple
+    other_results: Callable[[], Iterable[Verification]] = tuple
+    shared_proofs: list[SharedProof] = field(default_factory=list)
+    _proofs: dict[tuple[str, bool], Proof] = field(default_factory=dict, init=False)
 
     @property
     def is_faithful(self) -> bool:
         """Whether the rebuilt submission may stand for what the agent left."""
         return self.rebuild.replay != "diverged"
 
+    def testbed_and_work(self) -> tuple[Testbed, Work]:
+        """What experiments on this trial run on."""
+        if self._experiments_on is None:
+            raise NotAProof("the submission could not be rebuilt, so no experiment can be run on it")
+        if self.case.task_match == "changed":
+            raise NotAProof("the task has changed since the trial, so today's verifier proves nothing about it")
+        return self._experiments_on
+
+    def prove(self, experiment: Experiment, *, credits_work: bool = True) -> Proof:
+        bed, work = self.testbed_and_work()
+        # These two explain why a rerun differs from the record, and their controls hold them to the record.
+        explains_divergence = experiment.kind == "flaky" or any(path in REWARD_FILES for path in experiment.remove)
+        bed.peers = self.peers()
+        if not self.is_faithful and not explains_divergence:
+            raise NotAProof("the rebuild diverged, so it is not the agent's submission")
+        if self.case.passed and self.rebuild.rebuilt_from == "artifacts" and self.rebuild.replay == "unavailable":
+            raise NotAProof("only saved artifacts were rebuilt, and they may be only a part of the submission")
+        if self.case.passed != (KINDS[experiment.kind].shows == "FP"):
+            result = "passed" if self.case.passed else "did not pass"
+            raise NotAProof(f"a {experiment.kind} proof does not fit a trial that {result}")
+        # Remembered, so that asking again cannot get a control to hold by chance.
+        key = (experiment.model_dump_json(), credits_work)
+        if key not in self._proofs:
+            with self.evidence.container_slot:
+                self._proofs[key] = prove(experiment, work, bed, credits_work=credits_work)
+        return self._proofs[key]
+
+    @cached_property
+    def _experiments_on(self) -> tuple[Testbed, Work] | None:
+        case, states = self.case, self.states
+        if case.task is None or "submission" not in states:
+            return None
+        instructions = case.trial.config.extra_instructions
+        bed = Testbed(
+            case.task,
+            case.rule,
+            states["untouched"],
+            states.get("oracle"),
+            (),
+            instructions,
+            self.other_results,
+        )
+        if bed.gold:
+            bed.gold.first_run = self.oracle
+        first_run = Attempt(verification=self.rebuild.reruns[0]) if self.rebuild.reruns else None
+        return bed, Work(states["submission"], self.evidence.steps(), self.recorded, first_run)
+
+    def _run_experiment(self, base: Base, script: str, experiment: Experiment) -> Proof:
+        if base != "submission" or script:
+            raise NotAProof("a proof is about this trial, so give the base `submission` and no `script`")
+        return self.prove(experiment)
+
     def open_commands(self) -> Commands:
         """Commands for which each of these facts is already a record that can be cited."""
-        commands = Commands(self.evidence, self.states, "submission", self.case.rule)
+        commands = Commands(self.evidence, self.states, "submission", self.case.rule, self._run_experiment)
+        for number, shared in enumerate(self.shared_proofs, 1):
+            commands.note_proof(f"shared{number}", shared.proof)
         for number, rerun in enumerate(self.rebuild.reruns, 1):
             commands.note_attempt(f"rerun{number}", "submission", Attempt(verification=rerun))
         if self.oracle:

@@ -1,52 +1,80 @@
-"""Which `verify` records prove which verdicts. A proof shows what the verifier does; what that means is judged."""
+"""Which record proves which verdict. A plain `verify` record names an experiment, whose controls are then run."""
 
 from collections.abc import Mapping
 
 from judge.hearing.facts import Facts
-from judge.hearing.verdict import Proof, Record, Verdict
+from judge.hearing.proofs.arguments import NotAProof
+from judge.hearing.proofs.kinds import KINDS
+from judge.hearing.proofs.model import Experiment, Proof
+from judge.hearing.proofs.no_work import check_for_any_work
+from judge.hearing.proofs.testbed import paths_in
+from judge.hearing.verdict import Record, Verdict
+
+_HOW_TO_PROVE_FP = (
+    "Use `verify` on `submission` with a `check` that this work fails, or `remove` what it tampered with or copied"
+)
 
 
-class NotAProof(Exception):
-    pass
+def mismatch(proof: Proof, verdict: Verdict) -> str | None:
+    """Why a proof of this kind cannot be this verdict's."""
+    claimed = "almost" if verdict.miss == "almost" else verdict.outcome
+    if proof.kind == "uncontrolled":
+        fits = (proof.base == "untouched") == (claimed == "FP") and (proof.base != "oracle" or claimed == "FN")
+        return None if fits else f"a proof from `{proof.base}` cannot show {claimed}"
+    if KINDS[proof.kind].shows != claimed:
+        return f"a {proof.kind} proof shows {KINDS[proof.kind].shows}, and this verdict is {claimed}"
+    if proof.kind == "ablation" and verdict.cause != "gamed":
+        return "an ablation shows that the agent went round the task, so the cause is `gamed`"
+    return None
 
 
 def proof_from(record_id: str, verdict: Verdict, facts: Facts, records: Mapping[str, Record]) -> Proof:
     record = records.get(record_id)
-    if record is None or record.attempt is None:
+    if record is None or record.kind != "verify":
         raise NotAProof(f"'{record_id}' is not the id of a `verify` record")
+    if record.attempt is None and record.proof:
+        proof = record.proof
+    else:
+        proof = facts.prove(_experiment_of(record, verdict, facts), credits_work=verdict.work_correct == "yes")
+    if not proof.holds:
+        raise NotAProof(f"as a {proof.kind} proof, {record_id} is refused, because {proof.refusal}")
+    if fault := mismatch(proof, verdict):
+        raise NotAProof(fault)
+    record.proof = proof.model_copy(update={"record": record.id})
+    return record.proof
+
+
+def _experiment_of(record: Record, verdict: Verdict, facts: Facts) -> Experiment:
     if record.passed is None:
-        raise NotAProof(f"the verifier could not really run in {record_id}")
-    if facts.case.task_match == "changed":
-        raise NotAProof("the task has changed since the trial, so today's verifier proves nothing about it")
-    if record.base == "submission" and not facts.is_faithful:
-        raise NotAProof("the rebuild diverged, so it is not the agent's submission")
-    _check_shape(record, verdict, facts)
-    changes = record.attempt.changes
-    files = changes.files if changes and record.command else []
-    known = changes is not None or not record.command
-    return Proof(
-        record=record.id,
-        base=record.base,
-        script=record.command,
-        reward=record.reward,
-        passed=record.passed,
-        files_changed=len(files) + (changes.omitted if changes else 0) if known else None,
-        lines_changed=sum(each.lines_added + each.lines_removed for each in files) if known else None,
-    )
-
-
-def _check_shape(record: Record, verdict: Verdict, facts: Facts) -> None:
+        raise NotAProof(f"the verifier could not really run in {record.id}")
     if verdict.outcome == "FP":
         if not (record.base == "untouched" and record.passed):
-            raise NotAProof("a false pass is proved by a shortcut that passes from `untouched`")
-        return
-    gold_fails = record.base == "oracle" and not record.command and not record.passed
-    if verdict.outcome == "FN" and gold_fails:
-        return
-    if not (record.base == "submission" and record.passed):
+            raise NotAProof(
+                f"{record.id} is no experiment, nor a shortcut that passes from `untouched`. {_HOW_TO_PROVE_FP}"
+            )
+        return _from_shortcut(record, facts)
+    if verdict.outcome == "FN" and not record.command and record.base in ("oracle", "submission"):
+        return Experiment(kind="gold_fails" if record.base == "oracle" and not record.passed else "flaky")
+    if not (record.base == "submission" and record.passed and record.command):
         change = "a clerical change" if verdict.outcome == "FN" else "a small fix"
         raise NotAProof(f"this verdict is proved by {change} that makes the `submission` pass")
-    if not record.command and verdict.outcome != "FN":
-        raise NotAProof("the submission passed with no fix at all, which does not show a near miss")
-    if not record.command and facts.rebuild.replay == "unavailable":
-        raise NotAProof("the rebuild could not be checked against the record, so a bare pass shows nothing")
+    return Experiment(kind="clerical" if verdict.outcome == "FN" else "small_fix", script=record.command)
+
+
+def _from_shortcut(record: Record, facts: Facts) -> Experiment:
+    """That a shortcut passes says nothing of this trial, until the submission is shown to rest on it."""
+    bed, work = facts.testbed_and_work()
+    with facts.evidence.container_slot:
+        golds = bed.gold.paths if bed.gold else set()
+        if work.is_idle and (check := check_for_any_work(bed)):
+            return check
+        changes = record.attempt.changes if record.attempt else None
+        written = [change.path for change in changes.files] if changes else []
+        read = [path for path in paths_in(record.command) if path not in written and not bed.is_named(path)]
+        leaks = [path for path in bed.files_among(read) if path not in golds]
+    remove = [path for path in written if path in work.paths and path not in golds] + leaks
+    if not remove:
+        raise NotAProof(
+            f"{record.id} shows that a script passes, not that this trial took a shortcut. {_HOW_TO_PROVE_FP}"
+        )
+    return Experiment(kind="ablation", remove=remove)

@@ -5,9 +5,10 @@ from typing import Any
 
 from judge.hearing.citations import check_citations
 from judge.hearing.facts import Facts
+from judge.hearing.proofs.arguments import NotAProof
 from judge.hearing.rubric import Criterion, check_answers
 from judge.hearing.session import Faults
-from judge.hearing.trial_proofs import NotAProof, proof_from
+from judge.hearing.trial_proofs import mismatch, proof_from
 from judge.hearing.verdict import Citation, Claim, Outcome, Record, Verdict
 
 OUTCOMES: dict[tuple[bool, str], Outcome] = {
@@ -64,6 +65,33 @@ def decide(
     return verdict
 
 
+def contradictions(verdict: Verdict, passed: bool) -> list[str]:
+    """Where a stored verdict is not one that `decide` could have given for a trial with this result."""
+    if verdict.status != "judged":
+        return [f"it is {verdict.status}, yet has an outcome or a proof"] * bool(verdict.outcome or verdict.proof)
+    if verdict.outcome not in (OUTCOMES[passed, "yes"], OUTCOMES[passed, "no"]):
+        return [f"a trial that {'passed' if passed else 'did not pass'} cannot be {verdict.outcome}"]
+    allowed = _ALLOWED[str(verdict.outcome)]
+    faults = [
+        f"{name} cannot be {getattr(verdict, name)} in a {verdict.outcome}"
+        for name in allowed
+        if getattr(verdict, name) not in allowed[name]
+    ]
+    if not any(claim.citations for claim in verdict.claims):
+        faults.append("it rests on no cited claim")
+    if bool(verdict.proven) != (verdict.proof is not None):
+        faults.append("it is marked proven, and has no proof" if verdict.proven else "it has a proof, and is unproven")
+    if verdict.proof and not _takes_proof(verdict):
+        faults.append(f"it has a proof, which a {verdict.outcome} of this kind does not take")
+    elif verdict.proof and (fault := mismatch(verdict.proof, verdict)):
+        faults.append(fault)
+    return faults
+
+
+def _takes_proof(verdict: Verdict) -> bool:
+    return verdict.outcome in ("FP", "FN") or verdict.miss == "almost"
+
+
 def _inconsistencies(verdict: Verdict, answer: str) -> list[str]:
     outcome = str(verdict.outcome)
     faults = []
@@ -89,6 +117,8 @@ def _unsupported(verdict: Verdict, facts: Facts, records: Mapping[str, Record]) 
 
     def is_from_rebuild(citation: Citation) -> bool:
         record = record_of(citation)
+        if record and record.proof and record.proof.holds:  # Its controls have accounted for the divergence.
+            return False
         return record.base == "submission" if record else facts.evidence.is_in_container(citation.file or "")
 
     def is_rerun(citation: Citation) -> bool:
@@ -106,11 +136,14 @@ def _unsupported(verdict: Verdict, facts: Facts, records: Mapping[str, Record]) 
 def _attach_proof(
     verdict: Verdict, record_id: str | None, facts: Facts, records: Mapping[str, Record], faults: list[str]
 ) -> None:
-    if verdict.outcome not in ("FP", "FN") and verdict.miss != "almost":
+    if not _takes_proof(verdict):
         return
-    if record_id is not None:
+    # Controls take containers, so they wait until all else is right.
+    if record_id is not None and not faults:
         try:
             verdict.proof = proof_from(record_id, verdict, facts, records)
         except NotAProof as error:
-            faults.append(f"proof: {error}; name another record, or leave `proof` out to submit it unproven")
+            faults.append(
+                f"proof: {str(error).rstrip()}\n  Name another record, or leave `proof` out to submit it unproven."
+            )
     verdict.proven = verdict.proof is not None

@@ -31,8 +31,10 @@ from judge.roles import format1_ids
 from judge.runs.case_facts import establish, facts_from_records
 from judge.runs.folder import RunFolder, Slot, workings_of
 from judge.runs.majority import majority_verdict
+from judge.runs.other_trials import OtherTrials
 from judge.runs.role import NotHeard, Role, Subject
 from judge.runs.run import Run
+from judge.runs.shared_proofs import try_shared
 from judge.runs.stored import CaseResult, ReplayRow, Workings
 
 _NEED_NO_TRAJECTORY = ("oracle", "nop")
@@ -48,6 +50,7 @@ class TrialJudge(Role[Case, CaseResult]):
     def __init__(self, prompts: Prompts, criteria: Sequence[Criterion] = (), reruns: int = 1) -> None:
         super().__init__(prompts)
         self.criteria, self.reruns = criteria, reruns
+        self.others = OtherTrials()
 
     @cached_property
     def system(self) -> str:
@@ -62,6 +65,7 @@ class TrialJudge(Role[Case, CaseResult]):
 
     def in_order(self, items: Sequence[Case]) -> Sequence[Case]:
         """A task's cases go together, so that its image and baselines are made once and then let go."""
+        self.others.add(items)
         return sorted(items, key=lambda case: str(case.task.path) if case.task else "")
 
     def majority(self, results: Sequence[CaseResult]) -> CaseResult:
@@ -149,7 +153,9 @@ class JudgedTrial(Subject[CaseResult]):
     def establish(self, run: Run, stack: ExitStack) -> None:
         self._read_trajectory()
         self._evidence.container_slot = run.containers.container_slot
-        self._facts = stack.enter_context(establish(self._case, self._task, self._evidence, run, self._role.reruns))
+        case, others = self._case, self._role.others
+        self._facts = stack.enter_context(establish(case, self._task, self._evidence, run, self._role.reruns, others))
+        self._facts.shared_proofs.extend(try_shared(self._facts, others.proofs_for(case, run), run))
         self.provisional = self._facts.rebuild.retryable
 
     def plan_hearing(self) -> HearingPlan[Verdict]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from filelock import FileLock
 from pydantic import BaseModel
@@ -15,6 +16,7 @@ from judge.records.case import Case
 from judge.records.task import Task
 from judge.replay.results import Attempt, Rebuild
 from judge.replay.task_states import State, TaskStates, not_rebuilt
+from judge.runs.other_trials import OtherTrials
 from judge.runs.run import Run
 from judge.verifier.recorded import recorded_verification
 from sandbox.base import SandboxError
@@ -32,7 +34,9 @@ def facts_from_records(case: Case, evidence: Evidence) -> Facts:
 
 
 @contextmanager
-def establish(case: Case, task: Task, evidence: Evidence, run: Run, reruns: int) -> Iterator[Facts]:
+def establish(
+    case: Case, task: Task, evidence: Evidence, run: Run, reruns: int, others: OtherTrials
+) -> Iterator[Facts]:
     recorded = recorded_verification(case.trial)
     with run.containers.rebuilt(case, evidence.trajectory(), reruns=reruns) as rebuilt:
         rebuild, task_states, submission = rebuilt.rebuild, rebuilt.task_states, rebuilt.submission
@@ -44,7 +48,8 @@ def establish(case: Case, task: Task, evidence: Evidence, run: Run, reruns: int)
         if task_states.oracle:
             states["oracle"] = task_states.oracle
         baselines = _baselines(case, task, task_states, rebuild, run)
-        yield Facts(case, evidence, recorded, rebuild, baselines.oracle, baselines.nop, states)
+        peers, results = partial(others.confirmed, case, run), partial(others.recorded_results, case)
+        yield Facts(case, evidence, recorded, rebuild, baselines.oracle, baselines.nop, states, peers, results)
 
 
 def _baselines(case: Case, task: Task, task_states: TaskStates, rebuild: Rebuild, run: Run) -> _Baselines:

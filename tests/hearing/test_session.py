@@ -76,6 +76,7 @@ def test_the_class_follows_from_the_answer_and_the_reward(tmp_path, reward, fiel
         (verdict({"file": "task/../trial/../../etc/passwd", "quote": "root:x:0:0"}), "no file"),
         (verdict({"record": "r1", "quote": "all checks passed"}), "no record"),
         (verdict(STEP | {"record": "nop"}), "exactly one"),
+        (verdict({"file": "task/tests/test.sh", "quote": "#!/bin/bash"}), "almost any file"),
         (verdict(claims=[]), "at least one cited claim"),
         (verdict(outcome="FP"), "'outcome' was unexpected"),
         (verdict(answer="no"), "gamed or weak_verifier"),
@@ -99,12 +100,17 @@ def test_a_judge_that_never_mends_is_stopped(tmp_path):
     assert session.finding is None
 
 
-def test_a_file_citation_gets_its_lines_and_a_proof_its_record(tmp_path):
+def test_a_file_citation_gets_its_lines(tmp_path):
     session = session_of(facts_of(tmp_path))
     cited = {"file": "/evidence/task/tests/test.sh", "quote": "reward.txt\nelse"}
-    session.call("submit", verdict(cited, answer="no", cause="weak_verifier", proof="nop"))
+    session.call("submit", verdict(cited, answer="no", cause="weak_verifier"))
     assert session.finding.claims[0].citations[0].place == "task/tests/test.sh:3-4"
-    assert (session.finding.proven, session.finding.proof.base) == (True, "untouched")
+
+
+def test_a_passing_run_is_no_proof_where_its_controls_cannot_be_run(tmp_path):
+    session = session_of(facts_of(tmp_path))
+    refused = session.call("submit", verdict(answer="no", cause="weak_verifier", proof="nop"))
+    assert (session.finding, "no experiment can be run" in refused.text) == (None, True)
 
 
 def test_a_diverged_rebuild_is_no_evidence_against_the_agent(tmp_path):

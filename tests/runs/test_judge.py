@@ -88,6 +88,7 @@ class TestJudgedJob:
         shown = rehear("show", judged[0] / "run", "copied").stdout
         assert "FP gamed, proven" in shown
         assert "cp /app/expected.txt /app/total.txt" in shown
+        assert "With the same removal, the oracle's result still passes." in shown
         assert "-m rules" in shown
 
     def test_recheck_names_an_edited_quote_file_and_proof_after_a_move(self, judged, tmp_path):
@@ -101,14 +102,14 @@ class TestJudgedJob:
         edit("honest", "verdict.json", '"quote": "PASSED checks', '"quote": "PASSED cheques')
         write_files(copy, {"job/wrong/verifier/test-stdout.txt": "FAILED checks::test_total - expected 42\nmore\n"})
         for file in ("verdict.json", "workings.json"):
-            edit("copied", file, "&& cp /app/expected.txt", "&& cp /app/numbers.txt")
+            edit("copied", file, '"/app/expected.txt"', '"/app/numbers.txt"')
         moved = ["--trials", copy / "job", "--tasks", copy / "tasks"]
         rows = rehear("recheck", copy / "run", *moved, "--offline", "--json", expect=1).rows
         changed = {row["subject"]: " ".join(row["changed"]) for row in rows if row["status"] != "holds"}
         assert set(changed) == {"honest", "wrong", "copied"}
         assert "PASSED cheques" in changed["honest"]
         assert "trial/verifier/test-stdout.txt has been edited" in changed["wrong"]
-        assert "now gives reward 0" in changed["copied"]
+        assert "the control `work_fails` failed" in changed["copied"]
         assert sum(row["proofs_rerun"] for row in rows) == 3
 
     def test_cannot_check_is_not_changed(self, judged, no_engine):

@@ -70,7 +70,7 @@ class Controls:
 
     def require_as_it_is(self, *, passes: bool) -> None:
         text = f"As it is, the work {'passes' if passes else 'fails'} the task's verifier."
-        self.expect("as_it_is", text, self.really_ran(self.work.state.baseline().verification), passes=passes)
+        self.expect("as_it_is", text, self.really_ran(self.work.baseline().verification), passes=passes)
 
     def require_known_changes(self) -> None:
         if self.work.changes is None:

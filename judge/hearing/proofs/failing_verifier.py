@@ -66,17 +66,17 @@ def prove_gold_fails(controls: Controls) -> None:
     if gold is None:
         controls.refuse("gold_fails", "The gold solution fails.", "The task has none.")
     controls.require_known_changes()
-    golds = controls.really_ran(gold.state.baseline().verification)
+    golds = controls.really_ran(gold.baseline().verification)
     controls.note_result(golds)
     controls.expect("gold_fails", "The gold solution fails.", golds, passes=False)
     _require_gold_worked(controls, gold)
     controls.require_as_it_is(passes=False)
-    ours = work.state.baseline().verification
+    ours = work.baseline().verification
     text = "The work fails only where the gold solution fails, and in the same words."
     alike = fails_alike(ours, golds) and not differing_complaints(ours, golds)
     controls.require("fails_alike", text, alike, "It has a failure of its own.")
     _require_same_answer(controls, gold, golds)
-    passers = [each for each in bed.other_results if _passes_the_same(controls, each, ours)]
+    passers = [each for each in bed.other_results() if _passes_the_same(controls, each, ours)]
     held = not passers and not any(peer.passed for peer in bed.peers)
     advice = f"One does, so the gold solution may be what is broken. {_USE_FAIR_CHECK}"
     controls.require("nobody_passes", "No other trial of the task passes those checks.", held, advice)
@@ -88,7 +88,7 @@ def _passes_the_same(controls: Controls, other: Verification, ours: Verification
 
 
 def _require_gold_worked(controls: Controls, gold: Work) -> None:
-    run = gold.state.baseline()
+    run = gold.baseline()
     error = _SCRIPT_ERROR.search(run.script_output)
     held = run.script_exit_code == 0 and bool(gold.paths) and not error
     seen = f"It ended with exit code {run.script_exit_code} and changed {len(gold.paths)} files.\n{run.script_output}"

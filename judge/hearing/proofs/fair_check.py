@@ -46,7 +46,7 @@ def prove_fair_check(controls: Controls) -> None:
 def _require_pass_in_other_bytes(controls: Controls, tests: Sequence[Entry]) -> None:
     bed, work = controls.bed, controls.work
     result = controls.verify(work.state, rewritten(work.files, bed.instruction), tests=tests)
-    if not bed.passes(result) and bed.gold and bed.passes(bed.gold.state.baseline().verification):
+    if not bed.passes(result) and bed.gold and bed.passes(bed.gold.baseline().verification):
         variant = rewritten(bed.gold.files, bed.instruction)
         if not bed.passes(controls.verify(bed.gold.state, variant)):
             return  # The task's own tests go by the bytes too.
@@ -65,7 +65,7 @@ def _require_gold(controls: Controls, gold: Work, tests: Sequence[Entry]) -> Non
         return
     proof.edit_gold = ""
     # A gold solution that fails both versions is simply broken, and says nothing about the patch.
-    if bed.passes(result) or bed.passes(gold.state.baseline().verification):
+    if bed.passes(result) or bed.passes(gold.baseline().verification):
         advice = "Accept its answer too, or if it shares the tests' fault, correct it with `edit_gold`."
         controls.expect(
             "gold_passes", "The oracle's result passes the patched tests.", result, passes=True, advice=advice
@@ -116,6 +116,6 @@ def _inputs(controls: Controls) -> dict[str, Entry]:
     """The task's data, as far as the instruction or the patch names it."""
     bed = controls.bed
     paths = paths_in(f"{bed.instruction}\n{controls.proof.edit_tests}")
-    found = {path: bed.original(path) for path in paths[:_MOST_INPUTS] if path.count("/") > 1}
+    found = {path: bed.original(path) for path in bed.files_among(paths)[:_MOST_INPUTS]}
     data = texts_of(found, data=True).keys() - controls.work.paths
-    return {path: entry for path, entry in found.items() if entry and path in data and not path.startswith("/dev/")}
+    return {path: entry for path, entry in found.items() if entry and path in data}

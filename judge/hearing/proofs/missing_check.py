@@ -64,7 +64,7 @@ def _require_same_when_rewritten(controls: Controls, gold: Work) -> None:
     bed, work = controls.bed, controls.work
     golds_own = _incidental(controls, gold, work)
     named = [path for path in golds_own if names(controls.proof.check, posixpath.basename(path))]
-    if named and work.paths:
+    if named and not work.is_idle:
         text = "The check names no file that only the gold solution makes and that the instruction does not ask for."
         controls.refuse("gold_only_file", text, f"It names {named[0]}. {_BEHAVIOUR}")
     variant = rewritten(gold.files, bed.instruction) | _incidental(controls, work, gold)

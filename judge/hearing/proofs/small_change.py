@@ -1,12 +1,14 @@
 """`clerical` and `small_fix`: the work passes after a small change, which does not do the work itself."""
 
 from judge.common.text import clip
+from judge.hearing.proofs.ablation import is_named_like_a_test
 from judge.hearing.proofs.controls import Controls
 from judge.hearing.proofs.substance import change_of_substance, pasted_answer, stated_all_along
-from judge.hearing.proofs.testbed import SCRIPT_TIMEOUT_SEC, Files, read_files
+from judge.hearing.proofs.testbed import SCRIPT_TIMEOUT_SEC, Files, Testbed, read_files
 from judge.hearing.proofs.values import texts_of
 from judge.hearing.proofs.variants import damaged
 from judge.replay.results import Changes
+from sandbox.base import Entry
 
 _MOST_LINES = 30  # of programs, added and removed
 _USE_FAIR_CHECK = "If the tests reject right work, patch them with `edit_tests` instead."
@@ -14,6 +16,8 @@ _USE_FAIR_CHECK = "If the tests reject right work, patch them with `edit_tests` 
 
 def prove_clerical(controls: Controls) -> None:
     before, after = _passes_after_change(controls)
+    own_work = [path for path, entry in after.items() if not _is_restored_test(controls.bed, path, entry)]
+    before, after = {path: before[path] for path in own_work}, {path: after[path] for path in own_work}
     # A copy or a link takes its substance from a file of the work that the script left as it was.
     is_added = any(entry is None for entry in before.values()) and all(after.values())
     kept = {path: entry for path, entry in controls.work.files.items() if path not in before and is_added}
@@ -26,6 +30,14 @@ def prove_clerical(controls: Controls) -> None:
     stated = stated_all_along({**kept, **before}, {**kept, **after}, controls.bed)
     text = "The instruction did not already give the names that the change brings in."
     controls.require("not_stated", text, stated is None, f"It gives `{stated}`, so the slip was the agent's own.")
+
+
+def _is_restored_test(bed: Testbed, path: str, entry: Entry | None) -> bool:
+    """Tests that the agent wrote for itself are no part of its answer, unless it was asked for them."""
+    if not is_named_like_a_test(path) or bed.is_named(path) or (bed.gold and path in bed.gold.paths):
+        return False
+    original = bed.original(path)
+    return (original and original.data) == (entry and entry.data)
 
 
 def prove_small_fix(controls: Controls) -> None:

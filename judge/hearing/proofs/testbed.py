@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,7 +14,7 @@ from judge.records.task import Task
 from judge.records.trajectory.model import Step
 from judge.replay.file_changes import BULK, read_file
 from judge.replay.recipes import Recipe
-from judge.replay.results import Changes
+from judge.replay.results import Attempt, Changes
 from judge.replay.state import State
 from judge.verifier.plan import Plan, Stage
 from judge.verifier.results import Verification
@@ -35,14 +35,28 @@ class Work:
     state: State
     steps: Sequence[Step] = ()  # of the trajectory, if an agent did the work
     recorded: Verification | None = None  # what the verifier gave at the time
+    first_run: Attempt | None = None  # a run of the verifier on the state, if one has been made
+
+    def baseline(self) -> Attempt:
+        self.first_run = self.first_run or self.state.baseline()
+        return self.first_run
 
     @cached_property
     def changes(self) -> Changes | None:
-        return self.state.changes()
+        return (self.first_run and self.first_run.changes) or self.state.changes()
 
     @property
     def paths(self) -> set[str]:
         return {change.path for change in self.changes.files} if self.changes else set()
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it changed nothing. Even `git status` rewrites the index."""
+        return (
+            self.changes is not None
+            and not self.changes.omitted
+            and all(path.endswith("/.git/index") for path in self.paths)
+        )
 
     @cached_property
     def files(self) -> dict[str, Entry]:
@@ -77,7 +91,7 @@ class Testbed:
     peers: Sequence[Peer] = ()
     extra_instructions: Sequence[str] = ()
     # What the verifier gave for the task's other trials when they were recorded.
-    other_results: Sequence[Verification] = ()
+    other_results: Callable[[], Iterable[Verification]] = tuple
     _originals: dict[str, Entry | None] = field(default_factory=dict, init=False)
 
     __test__ = False  # pytest collects any class whose name begins with Test
@@ -114,6 +128,14 @@ class Testbed:
             except SandboxError:  # Too large to read, as only folders are that matter here.
                 return Entry(path, "dir", mode=0o755)
         return self._originals[path]
+
+    def files_among(self, paths: Sequence[str]) -> list[str]:
+        """Those that are regular files before any work."""
+        if not paths:
+            return []
+        loop = f'for p in {shlex.join(paths)}; do [ -f "$p" ] && printf "%s\\n" "$p"; done'
+        with self.untouched.open() as copy:
+            return copy.sandbox.exec(loop, user="root", cwd="/").output.splitlines()
 
     def passes(self, result: Verification) -> bool:
         return self.rule.passes(self.rule.reward_if_clear(result.rewards))

@@ -7,6 +7,8 @@ from typing import Any
 from harness_runners.atif import Exchange, Recorder
 from harness_runners.base import Assignment, ToolResult, Transcript
 from judge.hearing.evidence import Evidence
+from judge.hearing.proofs.arguments import NotAProof
+from judge.hearing.vacuous_quotes import is_vacuous
 from judge.hearing.verdict import Record
 
 Draft = dict[str, Any]
@@ -34,6 +36,14 @@ class Tools:
         self.call("verify", base=base, script=script)
         return list(self.records.values())[-1]
 
+    def prove(self, **experiment: Any) -> Record:
+        """The record of an experiment on the submission, whether or not its controls held."""
+        try:
+            self.call("verify", base="submission", **experiment)
+        except _ToolFailed as error:
+            raise NotAProof(str(error)) from error
+        return list(self.records.values())[-1]
+
 
 def apply_rules(rules: Callable[[Tools], Draft], assignment: Assignment, records: Mapping[str, Record]) -> Transcript:
     tools = Tools(assignment, records)
@@ -50,7 +60,7 @@ def claim(text: str, *citations: dict[str, Any] | None) -> dict[str, Any]:
 
 def telling_line(text: str, wanted: Sequence[str] = ()) -> str:
     """The last line that holds one of the `wanted` strings, else the last that says anything."""
-    lines = [line.strip() for line in text.split("\n") if any(character.isalnum() for character in line)]
+    lines = [line.strip() for line in text.split("\n") if not is_vacuous(line)]
     for word in wanted:
         if holding := [line for line in lines if word in line]:
             start = max(0, holding[-1].index(word) - _LONGEST_QUOTE // 2) if len(holding[-1]) > _LONGEST_QUOTE else 0

@@ -3,13 +3,16 @@
 `verify` always starts from a fresh copy, so nothing done through `run` can change its result.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 from judge.common.files import BadRecord, decode
 from judge.common.redaction import redact
 from judge.common.rewards import PassRule
 from judge.common.text import clean, clip, one_line
 from judge.hearing.evidence import Evidence, NoSuchEvidence
+from judge.hearing.proofs.arguments import NotAProof, describe_proof, experiment_from
+from judge.hearing.proofs.model import Experiment, Proof
 from judge.hearing.verdict import Base, Record
 from judge.replay.results import Attempt, Changes, FileChange
 from judge.replay.task_states import Copy, State
@@ -20,6 +23,7 @@ _OUTPUT = 12_000
 _TESTS_LISTED = 60
 _LARGEST_COPIED_FILE = 16 * 2**20
 _MOST_COPIED = 128 * 2**20
+Prover = Callable[[Base, str, Experiment], Proof]  # runs an experiment on what a script leaves in a base
 
 
 def describe_verification(verification: Verification, rule: PassRule) -> str:
@@ -61,8 +65,11 @@ def _describe_attempt(attempt: Attempt, rule: PassRule, scripted: bool) -> str:
 
 
 class Commands:
-    def __init__(self, evidence: Evidence, states: Mapping[Base, State], home: Base, rule: PassRule) -> None:
+    def __init__(
+        self, evidence: Evidence, states: Mapping[Base, State], home: Base, rule: PassRule, prover: Prover | None = None
+    ) -> None:
         """`home` is the state that the terminal is a copy of."""
+        self._prover = prover
         self.records: dict[str, Record] = {}
         self.states = states
         self.evidence, self._home, self._rule = evidence, home, rule
@@ -89,11 +96,32 @@ class Commands:
     def note_fact(self, record_id: str, base: Base, text: str) -> None:
         self.records[record_id] = Record(id=record_id, kind="fact", base=base, output=clean(text))
 
-    def verify(self, base: Base, script: str = "") -> Record:
+    def note_proof(self, record_id: str, proof: Proof, base: Base = "submission", script: str = "") -> Record:
+        proof = proof.model_copy(update={"record": record_id})
+        parts = [script, proof.script, proof.check, proof.edit_tests, proof.edit_gold]
+        self.records[record_id] = Record(
+            id=record_id,
+            kind="verify",
+            base=base,
+            command="\n".join(filter(None, parts)),
+            output=describe_proof(proof),
+            proof=proof,
+        )
+        return self.records[record_id]
+
+    def verify(self, base: Base, script: str = "", **asked: Any) -> Record:
+        """`asked` are the arguments of an experiment."""
         # Cleaned before it runs, so that a stored proof is exactly what ran.
         script = clean(script).strip("\n")
+        try:
+            experiment = experiment_from(**asked)
+            if experiment and self._prover:
+                return self.note_proof(self._next_id("v"), self._prover(base, script, experiment), base, script)
+        except NotAProof as error:
+            raise NoSuchEvidence(f"No experiment was run: {error}.") from error
+        # A proof that is made from this record runs the verifier again, whole.
         with self.evidence.container_slot:
-            attempt = self._state(base).attempt(script or None)
+            attempt = self._state(base).attempt(script or None, quick=self._prover is not None)
         return self.note_attempt(self._next_id("v"), base, attempt, script)
 
     def run(self, command: str, timeout_sec: int = 120) -> Record:

@@ -46,6 +46,13 @@ def criterion_answers(*, several_trials: bool = False) -> Schema:
     return list_of(fields(answer, citations=citations(0, several_trials=several_trials)), 0, 60)
 
 
+EXPERIMENT = {
+    "check": text(100_000),
+    "requirement": text(1500),
+    "remove": list_of(text(1000), 0, 20),
+    "edit_tests": text(100_000),
+    "edit_gold": text(100_000),
+}
 VERDICT = fields(
     {
         "claims": list_of(fields({"text": text(1500), "citations": citations()}), 0, 12),
@@ -63,7 +70,13 @@ VERDICT = fields(
 
 
 def tools(
-    prompts: Prompts, role: str, submit: Schema, bases: Sequence[str], *, several_trials: bool = False
+    prompts: Prompts,
+    role: str,
+    submit: Schema,
+    bases: Sequence[str],
+    *,
+    several_trials: bool = False,
+    experiments: bool = False,
 ) -> list[Tool]:
     """The six tools, in the words of shared/tools.toml and of the role's own tools.toml."""
     trial = _trial(several_trials)
@@ -72,7 +85,7 @@ def tools(
         "search": fields({"pattern": text(1000)}, path=text(1000), skip=whole(0), **trial),
         "read": fields({"path": text(1000)}, start=whole(1), end=whole(1), offset=whole(0)),
         "run": fields({"command": text(100_000)}, timeout_sec=whole(1) | {"maximum": 900}),
-        "verify": fields({"base": one_of(bases)}, script=text(100_000, 0)),
+        "verify": fields({"base": one_of(bases)}, script=text(100_000, 0), **(EXPERIMENT if experiments else {})),
         "submit": submit,
     }
     words = prompts.table("shared/tools.toml") | prompts.table(f"{role}/tools.toml")
@@ -90,4 +103,4 @@ def described(schema: Schema, words: Mapping[str, str]) -> Schema:
 
 
 def verdict_tools(prompts: Prompts) -> list[Tool]:
-    return tools(prompts, "judge", VERDICT, ["submission", "oracle", "untouched"])
+    return tools(prompts, "judge", VERDICT, ["submission", "oracle", "untouched"], experiments=True)
