@@ -21,6 +21,9 @@ def command(
     table: Annotated[
         Literal["verdicts", "audits", "rewards"] | None, Option(help="rewards: corrected, with a mask for RL.")
     ] = None,
+    proven_only: Annotated[
+        bool, Option("--proven-only", help="With --table rewards: mask each changed reward that is not proven.")
+    ] = False,
     harbor_analysis: Annotated[
         bool, Option("--harbor-analysis", help="Instead, write analysis.json into each trial, for `harbor view`.")
     ] = False,
@@ -36,6 +39,8 @@ def command(
 
     if harbor_analysis and (out or form or table):
         raise RehearError("--harbor-analysis writes into each trial's folder, and takes no -o, --format or --table.")
+    if proven_only and table != "rewards":
+        raise RehearError("--proven-only chooses among corrected rewards. Give --table rewards too.")
     chosen = format_of(out, form)
     settings = Settings.load(settings_file)
     results = Results.load([run], judge, settings).or_fail()
@@ -44,10 +49,10 @@ def command(
     if harbor_analysis:
         _write_for_harbor(results, trials or [], overwrite)
     elif out is not None:
-        save(export(results, chosen, table, settings), out, results)
+        save(export(results, chosen, table, settings, proven_only=proven_only), out, results)
         note(f"Wrote {out}.")
     else:
-        sys.stdout.write(plain(export(results, chosen, table, settings).decode()).plain)
+        sys.stdout.write(plain(export(results, chosen, table, settings, proven_only=proven_only).decode()).plain)
 
 
 def _write_for_harbor(results: "Results", roots: list[Path], overwrite: bool) -> None:

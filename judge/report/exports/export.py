@@ -26,7 +26,7 @@ def format_of(out: Path | None, given: str | None) -> str:
     return chosen
 
 
-def export(results: Results, form: str, table: Table | None, settings: Settings) -> bytes:
+def export(results: Results, form: str, table: Table | None, settings: Settings, *, proven_only: bool = False) -> bytes:
     """With no `table`, the verdicts if there are any, and otherwise the audits."""
     if form == "md":
         if table is not None:
@@ -34,7 +34,7 @@ def export(results: Results, form: str, table: Table | None, settings: Settings)
         return as_markdown(build_index(results, settings))
     rows: list[BaseModel]
     if table == "rewards":
-        rows = [reward_row(verdict) for verdict in results.verdicts]
+        rows = [reward_row(verdict, proven_only=proven_only) for verdict in results.verdicts]
     elif table == "audits" or (table is None and not results.trials):
         rows = [*results.audits]
     else:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from judge.hearing.proofs.model import ProofKind
 from judge.hearing.verdict import Outcome
 from judge.measure.rates import credit
 from judge.runs.stored import CaseResult
@@ -33,10 +34,13 @@ class RewardRow(BaseModel):
     not_read: bool  # only `-m rules` upheld it
     corrected_passed: bool | None
     corrected_reward: float | None
+    proven: bool | None  # whether a proof with controls backs a changed reward; None if it is not changed
+    proof_kind: ProofKind | None
     mask: int  # 1: train on it; 0: leave it out
 
 
-def reward_row(result: CaseResult) -> RewardRow:
+def reward_row(result: CaseResult, *, proven_only: bool = False) -> RewardRow:
+    """With `proven_only`, a trial whose reward would change without a proof is masked."""
     solved = credit(result.outcome, result.work_correct) if result.outcome else None
     reward = None
     if solved == result.passed and result.reward_valid:
@@ -46,13 +50,20 @@ def reward_row(result: CaseResult) -> RewardRow:
         reward = next(
             (end for end in (float(solved), float(not solved)) if result.pass_rule.passes(end) == solved), None
         )
-    shared = result.model_dump(include=set(RewardRow.model_fields) - {"decided_by"})
+    proof = result.proof if result.outcome in ("FP", "FN") else None
+    is_changed = solved is not None and (solved != result.passed or reward != result.reward)
+    proven = (proof is not None and proof.holds) if is_changed else None
+    if proven_only and proven is False:
+        solved = reward = None
+    shared = result.model_dump(include=set(RewardRow.model_fields) - {"decided_by", "proven"})
     return RewardRow(
         **shared,
         decided_by="review" if result.reviewed_by else "judge",
         not_read=result.is_unread,
         corrected_passed=solved,
         corrected_reward=reward,
+        proven=proven,
+        proof_kind=proof.kind if proof else None,
         mask=int(reward is not None),
     )
 
