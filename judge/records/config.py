@@ -37,6 +37,7 @@ class EnvironmentConfig(_Config):
     healthcheck: Healthcheck | None = None
     workdir: str | None = None
     network_mode: NetworkMode = "public"
+    allowed_hosts: list[str] | None = None
     skills_dir: str | None = None
     mcp_servers: list[McpServer] = []
 
@@ -79,6 +80,7 @@ class AgentConfig(_Config):
     timeout_sec: float | None = None
     user: str | None = None
     network_mode: NetworkMode | None = None
+    allowed_hosts: list[str] | None = None
 
 
 class VerifierConfig(_Config):
@@ -86,6 +88,7 @@ class VerifierConfig(_Config):
     env: dict[str, str] = {}
     user: str | None = None
     network_mode: NetworkMode | None = None
+    allowed_hosts: list[str] | None = None
     environment_mode: Literal["shared", "separate"] | None = None
     environment: EnvironmentConfig | None = None
     collect: list[CollectHook] = []
@@ -125,6 +128,7 @@ class PhaseOverrides(_Config):
     max_timeout_sec: float | None = None
     env: dict[str, str] = {}
     import_path: str | None = None
+    extra_allowed_hosts: list[str] = []
 
 
 class EnvironmentOverrides(_Config):
@@ -133,6 +137,7 @@ class EnvironmentOverrides(_Config):
     override_memory_mb: int | None = None
     override_gpus: int | None = None
     env: dict[str, str] = {}
+    extra_allowed_hosts: list[str] = []
     extra_docker_compose: list[str] = []
     mounts: list[Any] | None = None
 

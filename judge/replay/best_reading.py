@@ -1,10 +1,8 @@
 """Guesses about a harness's tools are tested by replaying them, and the one that matches the record best is kept."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from judge.records.trajectory.model import Trajectory
-from judge.replay.rebuilding import Rebuilding
 from judge.replay.results import Rebuild
 from judge.replay.state import State
 from judge.replay.submission import Replayed
@@ -26,13 +24,13 @@ class Reading:
         return self.rebuild.replay != "reproduced", hard, len(mismatches)
 
 
-def best_reading(job: Rebuilding, works: Sequence[Replayed], trajectory: Trajectory) -> Reading:
+def best_reading(replay: Callable[[Replayed], tuple[Rebuild, State]], works: Sequence[Replayed]) -> Reading:
     """`works` begins with the likeliest reading, which wins a tie."""
-    best, tried = Reading(works[0], *job.from_trajectory(works[0], trajectory)), 1
+    best, tried = Reading(works[0], *replay(works[0])), 1
     for work in works[1:]:
         if not any(best.faults[:2]):
             break
-        other, tried = Reading(work, *job.from_trajectory(work, trajectory)), tried + 1
+        other, tried = Reading(work, *replay(work)), tried + 1
         if other.faults < best.faults:
             best, other = other, best
         other.state.close()

@@ -1,6 +1,7 @@
 """One task under one trial config: its untouched state, its oracle's, and the submissions rebuilt on it."""
 
 from contextlib import ExitStack
+from functools import partial
 
 from judge.common.settings import Settings
 from judge.errors import RehearError
@@ -11,6 +12,7 @@ from judge.records.trajectory.model import Trajectory
 from judge.replay.best_reading import best_reading
 from judge.replay.rebuilding import Rebuilding
 from judge.replay.recipes import Oracle, Recipe, solution_folder
+from judge.replay.replay_downloads import learn_verifier_hosts, replay_with_downloads
 from judge.replay.results import Rebuild
 from judge.replay.sandbox_policy import SandboxPolicy
 from judge.replay.state import Copy, State, TaskSandboxes, with_second_try
@@ -59,6 +61,7 @@ class TaskStates:
             with ExitStack() as states:
                 job = Rebuilding(self._sandboxes, self.untouched, case, reruns, keep, states)
                 rebuild, state = self._rebuild(job, trajectory)
+                rebuild.retryable |= any(it.lacked_download and not it.could_run for it in rebuild.reruns)
                 if keep:
                     states.pop_all()
                 return rebuild, state if keep else None
@@ -77,7 +80,8 @@ class TaskStates:
         if len(works) > 1:
             with ExitStack() as states:
                 job = Rebuilding(self._sandboxes, self.untouched, case, 1, False, states)
-                work = best_reading(job, works, trajectory).work
+                work = best_reading(partial(replay_with_downloads, job, trajectory, self.oracle), works).work
+        learn_verifier_hosts(work, self.untouched)
         work.until = step, trajectory.steps[step - 1].task_step
         return State(self._sandboxes, work)
 
@@ -94,7 +98,8 @@ class TaskStates:
             return job.of_task_state(self.oracle, "oracle"), State(self._sandboxes, Oracle())
         recorded = Recorded(trial, self._sandboxes.plan)
         if trajectory is not None:
-            best = best_reading(job, self._readings(recorded, trajectory), trajectory)
+            replay = partial(replay_with_downloads, job, trajectory, self.oracle)
+            best = best_reading(replay, self._readings(recorded, trajectory))
             return best.rebuild, best.state
         if recorded.has_artifacts or recorded.artifacts_are_all:
             return job.from_artifacts(recorded)

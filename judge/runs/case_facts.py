@@ -73,6 +73,7 @@ def _baselines(case: Case, task: Task, task_states: TaskStates, rebuild: Rebuild
         gold = task_states.oracle
         oracle = gold and attempt(lambda: gold.baseline().model_copy(update={"changes": gold.changes()}))
         baselines = _Baselines(oracle=oracle, nop=attempt(task_states.untouched.baseline))
-        if baselines.nop and (oracle or not gold) and not run.containers.closed:
+        all_ran = all(it and it.verification.could_run for it in ([baselines.nop, oracle] if gold else [baselines.nop]))
+        if all_ran and not run.containers.closed:
             write_atomically(path, _Baselines(**redact_all(baselines.model_dump())).model_dump_json())
         return baselines

@@ -23,4 +23,6 @@ def network_of(
     section = next(it for it in nearest_first if it.network_mode)
     if section.network_mode == "public":
         return Network(on=not proxy_only, cut=proxy_only)
-    return Network(on=False, cut=section.network_mode == "allowlist", hosts=tuple(extra_hosts))
+    own = section.allowed_hosts if section.network_mode == "allowlist" else None
+    hosts = (*(own or ()), *extra_hosts)
+    return Network(on=False, cut=bool(hosts), hosts=hosts)

@@ -77,7 +77,7 @@ class TaskDownloads:
         if not has_proxy and not result.could_run and network.cut and self.notice(network):
             raise DownloadsNoticed("The verifier turned out to need downloads. Run it again.")
         if stopped_by := what_stopped(result, self.take(sandbox)):
-            result.could_run = False
+            result.could_run, result.lacked_download = False, True
             result.error = f"The verifier could not get what it needs from the network. {describe(stopped_by)}"
         return result
 
