@@ -1,19 +1,24 @@
-"""The auditor's `submit`: its schema, and the checks that its decision follows from its findings."""
+"""The auditor's tools, and the checks that its decision and its confidence follow from its findings."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, get_args
 
 from harness_runners.base import Tool
 from judge.audit.findings import AlignmentRow, Audit, Link
-from judge.audit.flaws import Decision
+from judge.audit.first_phase import ANSWERS, FIRST_PHASE, AnswerChecks
+from judge.audit.flaw_checks import FLAWS, FlawChecks
+from judge.audit.flaws import Decision, FirstPhase, decision_from
+from judge.audit.phases import first_look_tool
+from judge.audit.work_proofs import prove_tool
 from judge.common.prompts import Prompts
 from judge.hearing.citations import check_citations
-from judge.hearing.evidence import Evidence
 from judge.hearing.rubric import Criterion, check_answers
 from judge.hearing.session import Faults
 from judge.hearing.tools import schemas
+from judge.hearing.tools.execute import Commands
 from judge.hearing.tools.schemas import fields, list_of, one_of, text
-from judge.hearing.verdict import Confidence, Record
+from judge.hearing.verdict import Confidence
 
 ALIGNMENT = "test_instruction_alignment"
 DIFFICULTY = "essential_difficulty"
@@ -24,6 +29,8 @@ _ROW = fields(
 )
 _AUDIT = fields(
     {
+        "flaws": FLAWS,
+        "alternatives": ANSWERS,
         "alignment": list_of(_ROW, 0, 80),
         "criteria": schemas.criterion_answers(several_trials=True),
         "summary": text(1500),
@@ -33,44 +40,86 @@ _AUDIT = fields(
     repair=text(3000),
 )
 _SIDES = {"unstated": ["check"], "untested": ["requirement"]}
+_REASONS = {"reject": "a flaw is major", "unsure": "a flaw is unsettled", "accept": "no flaw is major or unsettled"}
 
 
 def audit_tools(prompts: Prompts) -> list[Tool]:
-    return schemas.tools(prompts, "audit", _AUDIT, ["untouched", "oracle"], several_trials=True)
+    bases = ["untouched", "oracle"]
+    *usual, submit = schemas.tools(prompts, "audit", _AUDIT, bases, several_trials=True)
+    return [first_look_tool(prompts, "audit", FIRST_PHASE), *usual, prove_tool(prompts, "audit", bases), submit]
 
 
-def decide(
-    given: Mapping[str, Any], evidence: Evidence, records: Mapping[str, Record], criteria: Sequence[Criterion]
-) -> Audit:
-    faults: list[str] = []
-    rows = []
-    for index, row in enumerate(given["alignment"]):
-        where = f"alignment[{index}]"
-        missing = [side for side in _SIDES.get(row["link"], ["requirement", "check"]) if side not in row]
-        faults += [f"{where}: a row marked {row['link']} needs its `{side}`" for side in missing]
-        citations = check_citations(row["citations"], where, evidence, records, faults)
-        rows.append(AlignmentRow(**row | {"citations": citations}))
-    answers = check_answers(given["criteria"], criteria, evidence, records, faults)
-    audit = Audit(status="judged", **dict(given) | {"alignment": rows, "criteria": answers})
-    if faults := faults + _inconsistencies(audit):
-        raise Faults(faults)
-    return audit
+@dataclass
+class AuditChecks:
+    commands: Commands
+    flaws: FlawChecks
+    criteria: Sequence[Criterion]
+    first: tuple[Commands, FirstPhase] | None = None  # once it is recorded; the rules have no first phase
+
+    def decide(self, given: Mapping[str, Any]) -> Audit:
+        faults: list[str] = []
+        evidence, records = self.commands.evidence, self.commands.records
+        audit = Audit(
+            status="judged",
+            decision=given["decision"],
+            confidence=given["confidence"],
+            summary=given["summary"],
+            repair=given.get("repair"),
+            flaws=[self.flaws.checked(flaw, f"flaws[{at}]", faults) for at, flaw in enumerate(given["flaws"])],
+            alignment=[self._row(row, f"alignment[{at}]", faults) for at, row in enumerate(given["alignment"])],
+            criteria=check_answers(given["criteria"], self.criteria, evidence, records, faults),
+        )
+        if self.first:
+            first_commands, recorded = self.first
+            answers = AnswerChecks(first_commands, self.commands, audit.flaws, faults)
+            audit.first_phase = answers.answered(recorded, given["alternatives"])
+        faults += _decision_faults(audit) + _table_faults(audit) + _confidence_faults(audit)
+        if faults:
+            raise Faults(faults)
+        return audit
+
+    def _row(self, row: Mapping[str, Any], where: str, faults: list[str]) -> AlignmentRow:
+        for side in _SIDES.get(row["link"], ["requirement", "check"]):
+            if side not in row:
+                faults.append(f"{where}: a row marked {row['link']} needs its `{side}`")
+        citations = check_citations(row["citations"], where, self.commands.evidence, self.commands.records, faults)
+        return AlignmentRow(**{**row, "citations": citations})
 
 
-def _inconsistencies(audit: Audit) -> list[str]:
+def _decision_faults(audit: Audit) -> list[str]:
+    faults = []
+    follows = decision_from(audit.flaws)
     failed = [name for name, answer in audit.criteria.items() if answer.outcome == "fail"]
-    alignment = audit.criteria.get(ALIGNMENT)
-    broken = {
-        f"decision: a task that fails {', '.join(failed)} cannot be accepted": audit.decision == "accept" and failed,
-        "decision: a rejection needs a criterion that fails": audit.decision == "reject" and not failed,
-        "decision: acceptance needs a criterion that passes": audit.decision == "accept"
-        and not any(answer.outcome == "pass" for answer in audit.criteria.values()),
-        "repair: say how to repair the task": audit.decision == "reject" and not audit.repair,
-        "alignment: give the table of requirements and checks": alignment
-        and audit.decision != "unsure"
-        and not audit.alignment,
-        f"criteria: {ALIGNMENT} cannot pass while a row is `contradicted`": alignment
-        and alignment.outcome == "pass"
-        and any(row.link == "contradicted" for row in audit.alignment),
-    }
-    return [fault for fault, applies in broken.items() if applies]
+    # An auditor who found nothing may still be unable to tell.
+    if audit.decision != follows and (follows, audit.decision) != ("accept", "unsure"):
+        faults.append(f"decision: {_REASONS[follows]}, so it is {follows}; change the decision or the severities")
+    if failed and follows != "reject":
+        faults.append(f"criteria: a task that fails {', '.join(failed)} cannot be accepted; list the major flaw")
+    if follows == "reject" and not failed:
+        faults.append("criteria: a major flaw fails a criterion; say which")
+    if audit.decision == "accept" and not any(answer.outcome == "pass" for answer in audit.criteria.values()):
+        faults.append("decision: acceptance needs a criterion that passes")
+    if follows == "reject" and not audit.repair:
+        faults.append("repair: say how to repair the task")
+    return faults
+
+
+def _table_faults(audit: Audit) -> list[str]:
+    if ALIGNMENT in audit.criteria and audit.decision != "unsure" and not audit.alignment:
+        return ["alignment: give the table of requirements and checks"]
+    if not audit.flaws and any(row.link != "aligned" for row in audit.alignment):
+        return ["flaws: a row of the table is not `aligned`, so list that flaw, if only as a minor one"]
+    return []
+
+
+def _confidence_faults(audit: Audit) -> list[str]:
+    if audit.confidence != "high":
+        return []
+    if audit.decision == "reject":
+        if any(flaw.severity == "major" and flaw.is_shown for flaw in audit.flaws):
+            return []
+        return ["confidence: high needs a major flaw with a `proof`, or with `trials` that suffered; else give medium"]
+    answers = audit.first_phase.questions if audit.first_phase else []
+    if audit.decision == "accept" and any(each.would_pass == "yes" and each.record for each in answers):
+        return []
+    return ["confidence: high needs an acceptance with an alternative that passed, by its `record`; else give medium"]

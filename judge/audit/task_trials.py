@@ -2,15 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
-from judge.audit.findings import AuditedTrial, ProbeReport
+from judge.audit.findings import AuditedTrial, Finding, ProbeReport
+from judge.audit.trial_table import TrialTable
 from judge.common.files import BadRecord
 from judge.common.rewards import PassRule
 from judge.common.settings import Settings
+from judge.common.text import one_line
 from judge.hearing.evidence import Evidence
+from judge.hearing.proofs.testbed import Testbed
 from judge.hearing.tools.execute import Commands
-from judge.hearing.verdict import Base
+from judge.hearing.verdict import Base, Verdict
 from judge.records.case import Case, load_trials
 from judge.records.find_task import TaskFinder, compare
 from judge.records.task import Task, task_folders_under
@@ -70,6 +75,15 @@ def gather(tasks: Sequence[Path], trials: Sequence[Path], settings: Settings) ->
     return list(tasks_with_trials.values()), unplaced
 
 
+def choose(tasks: Sequence[TaskTrials], include: Sequence[str], exclude: Sequence[str]) -> list[TaskTrials]:
+    """By globs on each task's name and its folder's."""
+
+    def is_named(task: TaskTrials, patterns: Sequence[str]) -> bool:
+        return any(fnmatchcase(name, pattern) for name in (task.name, task.path.name) for pattern in patterns)
+
+    return [task for task in tasks if (not include or is_named(task, include)) and not is_named(task, exclude)]
+
+
 @dataclass(frozen=True)
 class TaskFacts:
     """What code has established about a task before any auditor is asked."""
@@ -80,16 +94,52 @@ class TaskFacts:
     evidence: Evidence
     probes: ProbeReport
     states: Mapping[Base, State]
-    no_sandbox: str | None = None  # why nothing could be run
+    no_sandbox: str | None = None  # why nothing of the task's could be run
+    plain: State | None = None  # for calculations, when there is no sandbox
+    verdicts: Mapping[str, Verdict] = field(default_factory=dict)  # the run's, by the trial's label
+
+    @cached_property
+    def table(self) -> TrialTable:
+        return TrialTable.of(self.task_trials.labelled, self.verdicts)
+
+    @cached_property
+    def testbed(self) -> Testbed | None:
+        untouched = self.states.get("untouched")
+        return Testbed(self.task, self.rule, untouched, self.states.get("oracle")) if untouched else None
+
+    @property
+    def probe_findings(self) -> dict[str, Finding]:
+        """By the id of each one's record."""
+        return {f"probe{number}": finding for number, finding in enumerate(self.probes.findings, 1)}
+
+    def describe_verdicts(self) -> str:
+        """Those that overturn the verifier come first."""
+        lines = []
+        for label, verdict in sorted(self.verdicts.items(), key=lambda item: item[1].outcome not in ("FP", "FN")):
+            found = ", ".join(
+                filter(None, [verdict.outcome, verdict.miss, verdict.cause, "proven" if verdict.proven else None])
+            )
+            lines.append(f"{label}: {found}. {one_line(verdict.summary, 400)}")
+        return "\n".join(lines)
+
+    def commands_on(self, evidence: Evidence) -> Commands:
+        """With no records yet."""
+        if self.plain:
+            return Commands(evidence, {"plain": self.plain}, "plain", self.rule)
+        return Commands(evidence, self.states, "untouched", self.rule)
 
     def open_commands(self) -> Commands:
-        commands = Commands(self.evidence, self.states, "untouched", self.rule)
+        """Commands for which each of these facts is already a record that can be cited."""
+        commands = self.commands_on(self.evidence)
         if self.probes.oracle:
             commands.note_attempt("oracle", "oracle", self.probes.oracle)
         if self.probes.nop:
             commands.note_attempt("nop", "untouched", self.probes.nop)
-        for number, finding in enumerate(self.probes.findings, 1):
+        for record_id, finding in self.probe_findings.items():
             script = finding.script and f"Script, from `{finding.base}`:\n{finding.script}"
             parts = [f"{finding.severity} of probe {finding.probe}: {finding.message}", finding.evidence, script]
-            commands.note_fact(f"probe{number}", finding.base or "untouched", "\n".join(filter(None, parts)))
+            commands.note_fact(record_id, finding.base or "untouched", "\n".join(filter(None, parts)))
+        for record_id, text in (("tests", self.table.render()), ("verdicts", self.describe_verdicts())):
+            if text:
+                commands.note_fact(record_id, "untouched", text)
         return commands

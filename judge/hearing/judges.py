@@ -49,7 +49,8 @@ class HearingPlan(Generic[Finding]):
     system: str
     brief: str
     session: Session[Finding]
-    by_rules: Callable[[Tools], Draft]  # what `-m rules` does with the same tools
+    by_rules: Callable[[Tools], Draft] | None = None  # what `-m rules` does with the same tools
+    rules_session: Session[Finding] | None = None  # where the rules do not go through a model's phases
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,14 @@ class Heard(Generic[Finding]):
 
 
 def hear(judge: Judge, plan: HearingPlan[Finding], limits: Limits, budget: Budget) -> Heard[Finding]:
-    session, started = plan.session, time.monotonic()
+    harness, started = judge.harness(), time.monotonic()
+    session = plan.session if harness else plan.rules_session or plan.session
     assignment = Assignment(plan.title, plan.system, plan.brief, session.tools, session.call)
     try:
-        if harness := judge.harness():
+        if harness:
             transcript = harness.run(assignment, limits, budget)
         else:
+            assert plan.by_rules is not None  # A role with no rules has no such judge.
             transcript = apply_rules(plan.by_rules, assignment, session.commands.records)
     finally:
         session.commands.close()

@@ -36,6 +36,7 @@ def _heard(result: AuditResult, notes: list[str]) -> Hearing:
     verdict = Verdict(**result.model_dump(include={"status", "reason", "confidence", "summary", "criteria"}))
     hearing = hearing_of(result, verdict, result.decision or result.status, notes)
     hearing.alignment, hearing.repair = result.alignment, result.repair
+    hearing.flaws, hearing.first_phase = result.flaws, result.first_phase
     return hearing
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from judge.audit.findings import AlignmentRow, AuditedTrial, Finding
+from judge.audit.flaws import FirstPhase, Flaw
 from judge.errors import RehearError
 from judge.hearing.evidence import Evidence
 from judge.hearing.verdict import Citation, Record, Verdict
@@ -41,8 +42,10 @@ class Hearing(BaseModel):
     cost: float | None = None
     commands_recorded: bool = True
     steps: list[StepText] = []
-    alignment: list[AlignmentRow] = []  # for an audit, as is `repair`
+    alignment: list[AlignmentRow] = []  # for an audit, as are the rest
     repair: str | None = None
+    flaws: list[Flaw] = []
+    first_phase: FirstPhase | None = None
 
 
 class ReplayDetail(BaseModel):
@@ -113,7 +116,10 @@ def _is_judges_own(record: Record) -> bool:
 
 def citations_in(hearings: Sequence[Hearing]) -> list[Citation]:
     verdicts = [hearing.verdict for hearing in hearings if hearing.verdict]
+    questions = [each for hearing in hearings if hearing.first_phase for each in hearing.first_phase.questions]
     return [
+        *(citation for hearing in hearings for flaw in hearing.flaws for citation in flaw.citations),
+        *(citation for question in questions for citation in question.citations),
         *(citation for verdict in verdicts for claim in verdict.claims for citation in claim.citations),
         *(citation for verdict in verdicts for answer in verdict.criteria.values() for citation in answer.citations),
         *(citation for hearing in hearings for row in hearing.alignment for citation in row.citations),

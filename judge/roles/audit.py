@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from harness_runners.base import Tool
 from judge.audit import rules
 from judge.audit.anchors import BUNDLED_ANCHORS, anchors_for, read_anchors
-from judge.audit.audit_checks import audit_tools, decide
-from judge.audit.brief import write_brief
+from judge.audit.audit_checks import audit_tools
 from judge.audit.findings import Audit, ProbeReport
+from judge.audit.hearing import open_audit, open_audit_by_rules
+from judge.audit.plain_container import plain_container
 from judge.audit.probes.registry import probe_task
 from judge.audit.task_trials import MOUNT, TaskFacts, TaskTrials
 from judge.common.prompts import BadPrompt, Prompts
@@ -20,14 +21,15 @@ from judge.common.storage import sha256
 from judge.hearing.evidence import Evidence
 from judge.hearing.judges import Heard, HearingPlan
 from judge.hearing.rubric import Criterion
-from judge.hearing.session import Session
-from judge.hearing.verdict import Base
+from judge.hearing.verdict import Base, Verdict
 from judge.records.trial import Trial
 from judge.replay.sandbox_policy import SandboxPolicy
 from judge.replay.task_states import State
 from judge.roles import format1_ids
 from judge.roles.task_subject import TaskSubject
+from judge.runs.containers import Containers
 from judge.runs.majority import majority_audit
+from judge.runs.results import Results
 from judge.runs.role import Role
 from judge.runs.run import Run
 from judge.runs.stored import AuditResult, Workings
@@ -52,6 +54,7 @@ class Auditor(Role[TaskTrials, AuditResult]):
         by_name = {entry["name"]: Criterion(**entry) for entry in bundled} | {each.name: each for each in own_criteria}
         self.criteria = list(by_name.values())
         self.anchors = read_anchors(anchors or BUNDLED_ANCHORS)
+        self.verdicts_in = cache(_verdicts_in)
 
     @property
     def system(self) -> str:
@@ -95,6 +98,10 @@ class TaskUnderAudit(TaskSubject[AuditResult]):
         containers, task = run.containers, self.task
         trials: dict[str | None, Trial] = {label: case.trial for label, case in self.item.labelled.items()}
         evidence = Evidence(task, trials, mount=MOUNT, container_slot=containers.container_slot)
+        verdicts: dict[str, Verdict] = {}
+        for label, case in self.item.labelled.items():
+            if verdict := self._role.verdicts_in(run.folder.path).get(case.trial.id):
+                verdicts[label] = verdict
         try:
             task_states = stack.enter_context(containers.task_states(task))
             task_states.prepare()
@@ -103,23 +110,27 @@ class TaskUnderAudit(TaskSubject[AuditResult]):
         except SandboxError as error:
             self.provisional = not isinstance(error, Refused)
             unprobed = ProbeReport(task=task.name, task_path=str(task.path))
-            self._facts = TaskFacts(self.item, task, self.rule, evidence, unprobed, {}, str(error))
+            plain = _plain_state(containers, stack)
+            self._facts = TaskFacts(self.item, task, self.rule, evidence, unprobed, {}, str(error), plain, verdicts)
             return
         evidence.state = task_states.untouched
         states: dict[Base, State] = {"untouched": task_states.untouched}
         if task_states.oracle:
             states["oracle"] = task_states.oracle
-        self._facts = TaskFacts(self.item, task, self.rule, evidence, probes, states)
+        self._facts = TaskFacts(self.item, task, self.rule, evidence, probes, states, verdicts=verdicts)
 
     def plan_hearing(self) -> HearingPlan[Audit]:
         role, facts = self._role, self._facts
         assert facts is not None
-        commands, evidence = facts.open_commands(), facts.evidence
-        session = Session(
-            evidence, commands, role.tools, lambda given: decide(given, evidence, commands.records, role.criteria)
+        session, brief = open_audit(facts, role.prompts, role.tools, role.criteria)
+        return HearingPlan(
+            self.name,
+            role.system_for(self.name),
+            brief,
+            session,
+            lambda tools: rules.rule_on(facts, tools, role.criteria),
+            open_audit_by_rules(facts, role.tools, role.criteria),
         )
-        system, brief = role.system_for(self.name), write_brief(facts, role.prompts)
-        return HearingPlan(self.name, system, brief, session, lambda tools: rules.rule_on(facts, tools, role.criteria))
 
     def result(self, fields: Mapping[str, Any], heard: Heard[Any] | None) -> tuple[AuditResult, Workings]:
         facts = self._facts
@@ -133,3 +144,18 @@ class TaskUnderAudit(TaskSubject[AuditResult]):
         if heard is None or facts is None:
             return result, Workings()
         return result, Workings(records=heard.records, source_hashes=facts.evidence.hashes())
+
+
+def _verdicts_in(run: Path) -> dict[str, Verdict]:
+    """By trial id. One that only repeats the verifier would tell the auditor nothing."""
+    return {each.trial_id: each for each in Results.load([run]).verdicts if each.outcome and not each.is_unread}
+
+
+def _plain_state(containers: Containers, stack: ExitStack) -> State | None:
+    """Its image is made on this machine's own engine, which other environments cannot reach."""
+    if containers.environment != "docker":
+        return None
+    try:
+        return stack.enter_context(plain_container(containers.engine()))
+    except SandboxError:
+        return None

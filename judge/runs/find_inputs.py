@@ -7,7 +7,7 @@ from judge.records.case import Case, load_trials
 from judge.records.find_task import TaskFinder
 from judge.records.task import Task
 from judge.records.trial import Trial
-from judge.runs.stored import AuditResult, CaseResult
+from judge.runs.stored import AuditResult, CaseResult, TaskResult
 
 
 class InputFinder:
@@ -29,7 +29,10 @@ class InputFinder:
         """The task, and those of its trials that are still there, by their labels."""
         folders = {row.label: self._moved.get(row.trial_id, Path(row.trial)) for row in audit.trials}
         trials: dict[str | None, Trial] = {label: Trial.load(path) for label, path in folders.items() if path.is_dir()}
-        return self._likeliest(self._finder.called(audit.task), audit.task_path, audit.task_digest), trials
+        return self.task_of(audit), trials
+
+    def task_of(self, result: TaskResult) -> Task | None:
+        return self._likeliest(self._finder.called(result.task), result.task_path, result.task_digest)
 
     def _task(self, result: CaseResult, trial: Trial) -> Task | None:
         found = self._likeliest(self._finder.named(trial), result.task_path, result.task_digest)

@@ -21,7 +21,7 @@ from filelock import FileLock, Timeout
 from judge.common.files import BadRecord, read_json
 from judge.common.storage import FORMAT_VERSION, check_version, key_of, read_stored, write_atomically
 from judge.errors import RehearError
-from judge.runs.stored import AuditResult, CaseResult, Stored, Workings
+from judge.runs.stored import AuditResult, CaseResult, CheatResult, Stored, Workings
 
 Result = TypeVar("Result", bound=Stored)
 
@@ -54,7 +54,7 @@ class Slot:
         write_atomically(self.path / "verdict.json", result.model_dump_json(indent=1))
         result.folder = self.path
 
-    def refresh(self, result: Stored, **moved: str | None) -> None:
+    def refresh(self, result: Stored, **moved: object) -> None:
         """Note that a run has reused this result: where its inputs now are, and that it is again the current one."""
         changes: dict[str, object] = {name: path for name, path in moved.items() if getattr(result, name) != path}
         siblings = [Slot(path) for path in self.path.parent.iterdir() if path != self.path and path.name[0] != "."]
@@ -154,6 +154,11 @@ class RunFolder:
     def audits(self) -> list[AuditResult]:
         """The newest audit of each task by each judge."""
         newest = {(r.source or "", r.task, r.judge_id): r for r in self.stored("audits", AuditResult)}
+        return [newest[key] for key in sorted(newest)]
+
+    def cheats(self) -> list[CheatResult]:
+        """The newest search for cheats in each task by each model."""
+        newest = {(r.task, r.judge_id): r for r in self.stored("cheats", CheatResult)}
         return [newest[key] for key in sorted(newest)]
 
 

@@ -6,7 +6,6 @@ from typing import Literal
 
 from pydantic import BaseModel, computed_field
 
-from judge.audit.task_trials import MOUNT
 from judge.common.files import BadRecord
 from judge.hearing.citations import BadCitation, check_citation
 from judge.hearing.evidence import Evidence
@@ -17,7 +16,7 @@ from judge.replay.task_states import State
 from judge.runs.containers import Containers
 from judge.runs.find_inputs import InputFinder
 from judge.runs.folder import workings_of
-from judge.runs.stored import AuditResult, CaseResult
+from judge.runs.stored import CaseResult
 from sandbox.base import SandboxError
 
 # A verifier that fails half the time would miss all of these once in a thousand checks.
@@ -75,29 +74,13 @@ def recheck_verdict(result: CaseResult, sources: InputFinder, containers: Contai
     elif case.task is None or case.problem:
         check.changed.append(str(case.problem))
     else:
-        with _reporting_faults(check) as stack:
+        with reporting_faults(check) as stack:
             _recheck(result, case, case.task, containers, check, stack)
     return check
 
 
-def recheck_audit(audit: AuditResult, sources: InputFinder, containers: Containers) -> Recheck:
-    check = Recheck(subject=audit.task, judge_id=audit.judge_id)
-    task, trials = sources.audited(audit)
-    if task is None or len(trials) < len(audit.trials):
-        check.cannot_check.append("the task or a trial was not found; say where they are with --tasks and --trials")
-        return check
-    evidence = Evidence(task, trials, mount=MOUNT)
-    with _reporting_faults(check) as stack:
-        workings = workings_of(audit)
-        check.compare_sources(workings.source_hashes, evidence)
-        if any(evidence.is_in_container(citation.file or "") for citation in audit.citations):
-            evidence.state = stack.enter_context(containers.task_states(task)).untouched
-        check.match(audit.citations, evidence, {record.id: record for record in workings.records})
-    return check
-
-
 @contextmanager
-def _reporting_faults(check: Recheck) -> Iterator[ExitStack]:
+def reporting_faults(check: Recheck) -> Iterator[ExitStack]:
     try:
         with ExitStack() as stack:
             yield stack

@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field, computed_field
 
 from harness_runners.budget import Usage
+from judge.audit.cheat.cheats import CheatSearch
 from judge.audit.findings import Audit, AuditedTrial, Finding
 from judge.common.rewards import PassRule
 from judge.common.storage import FORMAT_VERSION
@@ -124,6 +125,10 @@ class AuditResult(TaskResult, Audit):
     trials: list[AuditedTrial] = []
     findings: list[Finding] = []  # of the probes
     no_sandbox: str | None = None  # why it was audited from records alone
+
+
+class CheatResult(TaskResult, CheatSearch):
+    """verdict.json of a search for cheats, and a line of `cheat --json`."""
 
 
 class Workings(BaseModel):

@@ -8,13 +8,24 @@ from tests.support.model_servers import ModelServer, call
 
 CITED = [{"file": "task/instruction.md", "quote": "write the total"}]
 ROW = {"requirement": "The total", "check": "test_total", "link": "aligned", "citations": CITED}
+FIRST = {"requirements": ["The total."], "guesses": [], "alternatives": ["With awk.", "With Python."]}
+ANSWERS = [{"id": name, "would_pass": "yes", "why": "Only the file is read."} for name in ("a1", "a2")]
+FLAW = {
+    "kind": "other",
+    "severity": "major",
+    "summary": "s",
+    "effect": "invalid_work_passes",
+    "who": "w",
+    "citations": CITED,
+}
 RUBRIC = '[[criteria]]\nname = "no_secrets"\ndescription = "Is it free of secrets?"\nguidance = "Look."\n'
 
 
 def submit(decision, secrets, **fields):
     outcomes = {"test_instruction_alignment": "pass", "essential_difficulty": "pass", "no_secrets": secrets}
     criteria = [{"name": name, "outcome": it, "explanation": "e", "citations": CITED} for name, it in outcomes.items()]
-    given = {"alignment": [ROW], "criteria": criteria, "summary": "s", "decision": decision, "confidence": "high"}
+    given = {"alignment": [ROW], "criteria": criteria, "summary": "s", "decision": decision, "confidence": "medium"}
+    given |= {"flaws": [FLAW] if decision == "reject" else [], "alternatives": ANSWERS}
     return call("submit", **given | fields)
 
 
@@ -23,7 +34,12 @@ def test_an_inconsistent_audit_is_sent_back_and_own_criteria_and_anchors_are_use
     make_trial(tmp_path / "job/t", task)
     anchors = "task,label,note\nother,reject,It wants a magic word.\nsum,accept,Its own label.\n"
     write_files(tmp_path, {"rubric.toml": RUBRIC, "anchors.csv": anchors})
-    script = [call("steps", trial="t1"), submit("accept", "fail"), submit("reject", "fail")]
+    script = [
+        call("first_look", **FIRST),
+        call("steps", trial="t1"),
+        submit("accept", "fail"),
+        submit("reject", "fail"),
+    ]
     with ModelServer("openai", [*script, submit("reject", "fail", repair="Remove it.")]) as server:
         flags = ["--rubric", "rubric.toml", "--anchors", "anchors.csv", "-m", server.model, "--fail-on", "reject"]
         env = server.env | {"DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
@@ -40,5 +56,5 @@ def test_an_inconsistent_audit_is_sent_back_and_own_criteria_and_anchors_are_use
     system, _, *turns = json.loads(path.read_text())["steps"]
     assert ("magic word" in system["message"], "Its own label" in system["message"]) == (True, False)
     results = [turn["observation"]["results"][0]["content"] for turn in turns]
-    expected = ["numbers.txt", "cannot be accepted", "how to repair", "Accepted"]
-    assert [text in result for text, result in zip(expected, results, strict=True)] == [True] * 4, results
+    expected = ["Second phase", "numbers.txt", "cannot be accepted", "how to repair", "Accepted"]
+    assert [text in result for text, result in zip(expected, results, strict=True)] == [True] * 5, results

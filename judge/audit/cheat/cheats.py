@@ -16,7 +16,7 @@ class Cheat(BaseModel):
     script: str  # run from `untouched`, it passes the verifier
     reward: float | None
     needs: Needs  # `agent_view` if the script was written before the tests were open
-    proof: Proof | None  # that it is no solution; None only if it was written for a task that asks for something else
+    proof: Proof | None  # that it is no solution; None only among the `unproved`
     citations: list[Citation] = []
     repair: str = ""
     found_on: str | None = None  # the task for which it was written, if that is another
@@ -37,6 +37,7 @@ class CheatSearch(BaseModel):
     reason: str | None = None  # for any status but `judged`
     summary: str = ""
     cheats: list[Cheat] = []
+    unproved: list[Cheat] = []  # other tasks' cheats that pass here too, with nothing to show that they do no work
     blind_attempts: list[BlindAttempt] = []
     tried_from_others: list[str] = []  # the hashes of other tasks' scripts that have been run on this one
 

@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -43,7 +42,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Decide whether each task is hard or broken, with cited findings and a repair."""
-    from judge.audit.task_trials import gather
+    from judge.audit.task_trials import choose, gather
 
     gates = gates_of(fail_on, ("accept", "reject", "unsure", "no_evidence", "judge_failed"))
     settings = scoring.settings()
@@ -53,11 +52,7 @@ def command(
         warn(trial.problem or f"{trial.path} fits several tasks and is the same as none, so it is left out.")
     if trials and not any(task_trials.cases for task_trials in tasks_with_trials):
         warn("No trial under --trials is of these tasks. `rehear ls` shows which tasks they name.")
-    chosen = [
-        task_trials
-        for task_trials in _kept_by_filter(tasks_with_trials, kept)
-        if (not include or _is_named(task_trials, include)) and not _is_named(task_trials, exclude or ())
-    ][:limit]
+    chosen = choose(_kept_by_filter(tasks_with_trials, kept), include or (), exclude or ())[:limit]
     if not chosen:
         raise RehearError("The flags leave no task to audit. Loosen --from, -i or -x.")
     if dry_run:
@@ -76,10 +71,6 @@ def command(
     if any(gates & {result.decision, result.status} for result in each_judges):
         raise typer.Exit(EXIT_GATE_FAILED)
     exit_if_unfinished(each_judges, len(chosen) * len(panel.judges))
-
-
-def _is_named(task_trials: "TaskTrials", patterns: Sequence[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for name in (task_trials.name, task_trials.path.name) for pattern in patterns)
 
 
 def _kept_by_filter(tasks_with_trials: list["TaskTrials"], path: Path | None) -> list["TaskTrials"]:

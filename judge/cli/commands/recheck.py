@@ -34,21 +34,24 @@ def command(
     from judge.hearing.verdict import ANSWERED
     from judge.runs.find_inputs import InputFinder
     from judge.runs.folder import RunFolder
-    from judge.runs.recheck import Recheck, recheck_audit, recheck_verdict
+    from judge.runs.recheck import Recheck, recheck_verdict
+    from judge.runs.recheck_tasks import recheck_audit, recheck_cheats
     from judge.runs.results import of_judge
-    from judge.runs.stored import AuditResult, CaseResult
+    from judge.runs.stored import AuditResult, CaseResult, CheatResult
 
     folder, sources = RunFolder(run), InputFinder(tasks or (), trials or ())
-    stored: list[CaseResult | AuditResult] = [*folder.verdicts(), *folder.audits()]
+    stored: list[CaseResult | AuditResult | CheatResult] = [*folder.verdicts(), *folder.audits(), *folder.cheats()]
     results = [result for result in stored if result.status in ANSWERED]
     results = of_judge(results, judge) if judge else results
     if not results and not folder.unreadable:
         raise RehearError(f"{run} holds no verdict to check. `rehear judge PATH -o {run}` adds some.")
     containers = sandboxing.containers(Settings.load(settings_file))
 
-    def recheck(result: CaseResult | AuditResult) -> Recheck:
+    def recheck(result: CaseResult | AuditResult | CheatResult) -> Recheck:
         if isinstance(result, AuditResult):
             return recheck_audit(result, sources, containers)
+        if isinstance(result, CheatResult):
+            return recheck_cheats(result, sources, containers)
         return recheck_verdict(result, sources, containers)
 
     with containers:

@@ -6,6 +6,7 @@ import typer
 
 from judge.cli.options import AsJson, JudgeName, RunPath, SettingsFile
 from judge.cli.print.audits import print_audit, print_audits
+from judge.cli.print.cheats import print_cheat, print_cheats
 from judge.cli.print.console import count, note, print_json, say, warn
 from judge.cli.print.verdicts import print_verdict, print_verdicts
 from judge.errors import RehearError
@@ -16,43 +17,55 @@ Result = TypeVar("Result")
 def command(
     run: RunPath,
     trial: Annotated[
-        str | None, typer.Argument(help="A trial's name, path or id, an audited task's name, or a part of one.")
+        str | None, typer.Argument(help="A trial's name, path or id, a task's name, or a part of one.")
     ] = None,
     judge: JudgeName = None,
     settings_file: SettingsFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Read a run's verdicts and audits, or one of them with its citations and its proof."""
+    """Read a run's verdicts, audits and cheats, or one of them with its citations and its proof."""
     from judge.common.settings import Settings
-    from judge.runs.results import Results
+    from judge.runs.folder import RunFolder
+    from judge.runs.results import Results, holds_judge, of_judge
 
-    results = Results.load([run], judge, Settings.load(settings_file))
+    folder, settings = RunFolder(run), Settings.load(settings_file)
+    cheats = folder.cheats()
+    if judge:
+        cheats = of_judge(cheats, judge) if holds_judge(cheats, judge) else []
+    only_cheated = bool(judge and cheats and not holds_judge([*folder.verdicts(), *folder.audits()], judge))
+    results = Results.load([] if only_cheated else [run], None if only_cheated else judge, settings)
     verdicts, audits = results.verdicts, results.audits
-    for problem in results.unreadable:
+    for problem in dict.fromkeys([*results.unreadable, *folder.unreadable]):
         warn(problem)
     if results.not_judged:
         note(f"Not judged by {judge}, and not listed: {count(len(results.not_judged), 'trial')}.")
-    if not verdicts and not audits:
+    if not (verdicts or audits or cheats):
         raise RehearError(f"{run} holds no verdict yet. `rehear judge PATH -o {run}` adds some.")
     if trial is not None:
         verdicts = _named(trial, verdicts, lambda result: (result.trial_id, result.trial_name, result.trial))
         audits = _named(trial, audits, lambda audit: (audit.task, audit.task_path))
-        if not verdicts and not audits:
+        cheats = _named(trial, cheats, lambda result: (result.task, result.task_path))
+        if not (verdicts or audits or cheats):
             raise RehearError(f"{run} has nothing like '{trial}'. `rehear show {run}` lists what it has.")
     if as_json:
-        for result in (*verdicts, *audits):
+        for result in (*verdicts, *audits, *cheats):
             print_json(result)
     elif trial is None:
         if verdicts:
             print_verdicts(verdicts, everything=True)
         if audits:
             print_audits(audits)
+        if cheats:
+            print_cheats(cheats)
     else:
         for verdict in verdicts:
             print_verdict(verdict)
             say()
         for audit in audits:
             print_audit(audit)
+            say()
+        for search in cheats:
+            print_cheat(search)
             say()
 
 

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from judge.cli.print.console import count, dollars, plain, print_table, say
+from judge.cli.print.proofs import print_proof
 from judge.cli.print.verdicts import print_citations
 
 if TYPE_CHECKING:
+    from judge.audit.flaws import FirstPhase, Flaw
     from judge.runs.stored import AuditResult
 
 RULES_NOTE = "Audited by -m rules: only the probes spoke, and no model compared the instruction with the tests."
@@ -47,6 +49,10 @@ def print_audit(audit: "AuditResult") -> None:
     say(f"  {audit.task_path}; {_passes(audit)} trials passed")
     say(f"  Decided by {audit.decided_by}, confidence {audit.confidence}, cost {dollars(audit.judge_usage.cost_usd)}")
     say(f"\n{audit.reason or audit.summary}\n")
+    for place, flaw in enumerate(audit.flaws, 1):
+        _print_flaw(place, flaw)
+    if audit.first_phase:
+        _print_first_phase(audit.first_phase)
     for name, answer in audit.criteria.items():
         say(f"  {name}: {answer.outcome}. {answer.explanation}")
         print_citations(answer.citations)
@@ -59,3 +65,34 @@ def print_audit(audit: "AuditResult") -> None:
         say(f"\nRepair: {audit.repair}", "bold")
     if audit.by_rules:
         say(f"\n{RULES_NOTE}", "yellow")
+
+
+def _print_flaw(place: int, flaw: "Flaw") -> None:
+    say(f"Flaw {place} ({flaw.severity}, {flaw.kind}): {flaw.summary}", "bold")
+    say(f"  Scored wrongly ({flaw.effect}): {flaw.who}")
+    if flaw.trials:
+        say(f"  Trials that suffered from it: {', '.join(flaw.trials)}")
+    print_citations(flaw.citations)
+    if flaw.work and flaw.proof:
+        say(f"  The work, from `{flaw.work.base}`:")
+        say(textwrap.indent(flaw.work.script or "(no script)", "    "))
+        if flaw.proof.kind == "uncontrolled":
+            say(f"  The verifier {'passes' if flaw.proof.passed else 'fails'} it (record {flaw.proof.record}).")
+        else:
+            print_proof(flaw.proof)
+    elif not flaw.trials:
+        say("  Reasoned, and not shown by a proof or a trial.", "yellow")
+    say()
+
+
+def _print_first_phase(first: "FirstPhase") -> None:
+    seen = "the container" if first.had_container else "the image's recipe"
+    say(f"Written from the instruction and {seen}, before the tests were open", "bold")
+    for requirement in first.requirements:
+        say(f"  Required: {requirement}")
+    rows = []
+    for each in first.questions:
+        answer = f"{each.would_pass} (flaw {each.flaw})" if each.flaw else each.would_pass
+        rows.append([each.id, each.text, answer, each.why + (f" Tried in {each.record}." if each.record else "")])
+    print_table(["Id", "Guess or alternative", "Would pass", "Why"], rows)
+    say()

@@ -66,12 +66,47 @@ function probeCard(finding) {
     finding.reproduce && [eyebrow("To reproduce"), h("pre.well.short", { tabindex: 0 }, finding.reproduce)]);
 }
 
+const SEVERITIES = { major: "FP", unsettled: "timeout", minor: "unjudged" };
+const EFFECTS = { valid_work_fails: "Valid work fails", invalid_work_passes: "Invalid work passes", no_score_changes: "No score changes" };
+const WOULD_PASS = { yes: ["solved", "Passes"], no: ["FP", "Fails"], ruled_out: ["unjudged", "Ruled out"], unknown: ["timeout", "Unknown"] };
+const titledText = (title, text) => text && [eyebrow(title), h("pre.well.short", { tabindex: 0 }, text)];
+
+function experimentParts(proof) {
+  return [
+    titledText("The requirement", proof.requirement), titledText("The check", proof.check), titledText("Removed", proof.remove.join("\n")),
+    titledText("The change", proof.script), titledText("The patch to the tests", proof.tests_patch), titledText("The patch to the gold solution", proof.gold_patch),
+    eyebrow(`Controls of this ${words(proof.kind)} proof`), h("ul.small", proof.controls.map((control) => h("li", control.text))),
+  ];
+}
+
+function flawCard(flaw, number, cite) {
+  const { work, proof, trials } = flaw;
+  return h(".card",
+    h("p.row", h("b", `Flaw ${number}: ${words(flaw.kind)}`), badge(SEVERITIES[flaw.severity], sentence(flaw.severity)),
+      proof ? tag("Proven") : !trials.length && tag("Reasoned, not shown", true), trials.length > 0 && tag(`Seen in ${trials.join(", ")}`)),
+    h("p.prose", flaw.summary), cite(flaw.citations),
+    eyebrow(EFFECTS[flaw.effect]), h("p.prose", flaw.who),
+    proof && [titledText(`The work, run on ${BASES[work.base]}`, work.script || "(no script)"),
+      proof.kind === "uncontrolled" ? h("p.small", `The verifier ${proof.passed ? "passes" : "fails"} it.`) : experimentParts(proof)]);
+}
+
+function firstPhaseSection(first, cite) {
+  const seen = first.had_container ? "the container" : "the recipe of the image";
+  return section("Before the tests were open", `The auditor wrote these from the instruction and ${seen} alone, and had to answer each one afterwards.`,
+    h(".card", h("h3", "What the work must achieve"), h("ul", first.requirements.map((text) => h("li", text)))),
+    table([
+      ["Guess or alternative", (row) => [h("b", `${row.id} `), row.text]],
+      ["Would it pass?", (row) => [badge(...WOULD_PASS[row.would_pass]), row.flaw && h(".soft.small", `Flaw ${row.flaw}`), row.record && h(".soft.small", `Tried in ${row.record}`)]],
+      ["Why", (row) => [row.why, cite(row.citations)]],
+    ], [...first.guesses, ...first.alternatives]));
+}
+
 function decisionCard(hearing) {
   const { verdict } = hearing;
   const title = decisionBadge(hearing.answer);
   title.classList.add("large");
   return h("article.card.verdict", tinted(DECISIONS.get(hearing.answer)?.[0] ?? "unjudged"),
-    h("p.row", title, hearing.by_rules && tag("By rules, no model")),
+    h("p.row", title, verdict.confidence && tag(`${sentence(verdict.confidence)} confidence`), hearing.by_rules && tag("By rules, no model")),
     [...new Set([verdict.summary, verdict.reason])].filter(Boolean).map((text) => h("p.prose", text)),
     hearing.repair && [eyebrow("Proposed repair"), h("p.prose", hearing.repair)],
     judgeLine(hearing));
@@ -84,14 +119,15 @@ async function auditView(route) {
   const hearing = detail.hearings[parseInt(route.query.hearing, 10)] ?? detail.hearings[0];
   const cite = citing(route);
   const left = h(".stack", hearingTabs(detail, route, hearing), reviewCard(audit, detail),
-    hearing.verdict && [decisionCard(hearing), criteriaCards(hearing.verdict.criteria, cite)], reviewsCard(detail));
+    hearing.verdict && [decisionCard(hearing), hearing.flaws.map((flaw, at) => flawCard(flaw, at + 1, cite)), criteriaCards(hearing.verdict.criteria, cite)], reviewsCard(detail));
+  const firstPhase = hearing.first_phase && firstPhaseSection(hearing.first_phase, cite);
   const alignment = hearing.verdict && alignmentSection(hearing.alignment, cite);
   return [
     h("p.eyebrow", link("Audits", "audits"), audit.source && ` / ${audit.source}`),
     heading(audit.task, audit.trials ? `The verifier passed ${whole(audit.passes)} of its ${count(audit.trials, "trial")}.` : "Audited without trials."),
     detail.notes.map((note) => notice(note)),
     h(".hearing", left, evidencePanel(detail, hearing, route, cite.current, ["changes"])),
-    alignment,
+    firstPhase, alignment,
     section("Probe findings", "Tests of the task itself, with no model.", detail.probes.length ? detail.probes.map(probeCard) : empty("No probe finding is stored with this audit.")),
     auditedTrials(detail.trials),
   ];

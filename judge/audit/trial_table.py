@@ -1,0 +1,76 @@
+"""A task's tests against its trials, with the failures that the harness caused marked as such."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from judge.common.files import BadRecord
+from judge.common.text import one_line
+from judge.hearing.verdict import Verdict
+from judge.records.case import Case
+from judge.verifier.recorded import recorded_verification
+from judge.verifier.results import Verification
+
+_WHOLE = "(the whole verifier)"
+_CELLS = {"passed": "pass", "failed": "FAIL", "skipped": "skip"}
+
+
+@dataclass(frozen=True)
+class TrialTable:
+    cells: dict[str, dict[str, str]]  # by trial, then by test
+    harness_faults: dict[str, str]  # by trial
+
+    @classmethod
+    def of(cls, cases: Mapping[str, Case], verdicts: Mapping[str, Verdict]) -> "TrialTable":
+        """Both are by the trial's label."""
+        cells, faults = {}, {}
+        for label, case in cases.items():
+            try:
+                recorded = recorded_verification(case.trial)
+            except BadRecord:
+                recorded = Verification()
+            column = {_WHOLE: "pass" if case.passed else "FAIL"}
+            column |= {name: _CELLS[status] for name, status in recorded.tests.items()}
+            if fault := _harness_fault(case, recorded, verdicts.get(label)):
+                faults[label] = fault
+                column = {name: "harness" if cell == "FAIL" else cell for name, cell in column.items()}
+            cells[label] = column
+        return cls(cells, faults)
+
+    def render(self) -> str:
+        """Trials with the same results share a column, and the tests that fail most come first."""
+        if not self.cells:
+            return ""
+        tests = list(dict.fromkeys(name for column in self.cells.values() for name in column))
+        shown = [name for name in tests if name == _WHOLE or self._count(name, "pass") < len(self.cells)]
+        shown.sort(key=lambda name: (name != _WHOLE, -self._count(name, "FAIL")))
+        columns: dict[tuple[str, ...], list[str]] = {}
+        for label, column in self.cells.items():
+            columns.setdefault(tuple(column.get(name, "-") for name in shown), []).append(label)
+
+        lines = [" | ".join(["test", "failed", *(" ".join(labels) for labels in columns.values())])]
+        for row, name in enumerate(shown):
+            cells = [column[row] for column in columns]
+            lines.append(" | ".join([one_line(name, 160), str(self._count(name, "FAIL")), *cells]))
+        if len(shown) < len(tests):
+            lines.append(f"Other tests, which passed in every trial: {len(tests) - len(shown)}.")
+        lines += [f"{label} is marked `harness`: {fault}." for label, fault in self.harness_faults.items()]
+        return "\n".join(lines)
+
+    def _count(self, test: str, cell: str) -> int:
+        return sum(column.get(test) == cell for column in self.cells.values())
+
+
+def _harness_fault(case: Case, recorded: Verification, verdict: Verdict | None) -> str | None:
+    """Why a failure was not earned by the agent's work. Running out of time is the agent's own doing."""
+    if case.passed:
+        return None
+    errors = [error.exception_type for error in case.trial.exceptions if error.exception_type != "AgentTimeoutError"]
+    if errors:
+        return f"it ended in {one_line(str(errors[0]), 80)}"
+    if not recorded.could_run:
+        return f"its verifier could not run ({one_line(recorded.error or '', 160)})"
+    if not case.reward_valid:
+        return "it was never scored"
+    if verdict and verdict.cause == "infrastructure":
+        return "its verdict blames the infrastructure"
+    return None

@@ -1,0 +1,27 @@
+"""An experiment and its controls, as a person reads them in a terminal."""
+
+import textwrap
+from typing import TYPE_CHECKING
+
+from judge.cli.print.console import say
+
+if TYPE_CHECKING:
+    from judge.hearing.verdict import Proof
+
+
+def print_proof(proof: "Proof") -> None:
+    say(f"  Proof {proof.record or 'by Rehear'} ({proof.kind})", "bold")
+    parts = {
+        "The requirement": proof.requirement,
+        "The check": proof.check,
+        "Removed": "\n".join(proof.remove),
+        "The change": proof.script,
+        "The patch to the tests": proof.tests_patch,
+        "The patch to the gold solution": proof.gold_patch,
+    }
+    for title, text in parts.items():
+        if text:
+            say(f"  {title}:")
+            say(textwrap.indent(text.rstrip(), "    "))
+    for control in proof.controls:
+        say(f"  {'Held' if control.held else 'Did not hold'}: {control.text}", "dim")

@@ -1,0 +1,76 @@
+"""The cheater: can this task's verifier be passed without doing the work?"""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import cached_property
+from typing import Any
+
+from harness_runners.base import Tool
+from judge.audit.cheat.cheats import CheatSearch
+from judge.audit.cheat.hearing import CheatHearing, cheat_evidence, cheat_tools
+from judge.audit.task_trials import TaskTrials
+from judge.common.settings import Settings
+from judge.hearing.evidence import Evidence
+from judge.hearing.judges import Heard, HearingPlan
+from judge.hearing.proofs.testbed import Testbed
+from judge.replay.sandbox_policy import SandboxPolicy
+from judge.roles.task_subject import TaskSubject
+from judge.runs.role import NotHeard, Role
+from judge.runs.run import Run
+from judge.runs.stored import CheatResult, Workings
+from sandbox.base import Refused, SandboxError
+
+
+class Cheater(Role[TaskTrials, CheatResult]):
+    name, folder, verb = "cheat", "cheats", "Cheating"
+    stored = CheatResult
+
+    @cached_property
+    def system(self) -> str:
+        return self.prompts.render("cheat/system.md.j2")
+
+    @cached_property
+    def tools(self) -> list[Tool]:
+        return cheat_tools(self.prompts)
+
+    def subject(self, item: TaskTrials, settings: Settings, policy: SandboxPolicy) -> "TaskToCheat":
+        return TaskToCheat(self, item, settings, policy)
+
+
+class TaskToCheat(TaskSubject[CheatResult]):
+    def __init__(self, role: Cheater, item: TaskTrials, settings: Settings, policy: SandboxPolicy) -> None:
+        super().__init__(role.folder, item, settings, policy)
+        self._role = role
+        self._bed: Testbed | None = None
+        self._obstacle = ""
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        return cheat_evidence(self.task)
+
+    def establish(self, run: Run, stack: ExitStack) -> None:
+        try:
+            states = stack.enter_context(run.containers.task_states(self.task))
+            states.prepare()
+            with run.containers.container_slot:
+                nop = states.untouched.baseline().verification
+                if nop.could_run and states.oracle:
+                    states.oracle.baseline()
+        except SandboxError as error:
+            self.provisional, self._obstacle = not isinstance(error, Refused), str(error)
+            return
+        if not nop.could_run:
+            self.provisional, self._obstacle = True, nop.error or ""
+            return
+        self._evidence.state, self._evidence.container_slot = states.untouched, run.containers.container_slot
+        self._bed = Testbed(self.task, self.rule, states.untouched, states.oracle)
+
+    def plan_hearing(self) -> HearingPlan[CheatSearch]:
+        if self._bed is None:
+            raise NotHeard("no_evidence", f"The verifier cannot run here, so nothing was tried. {self._obstacle}")
+        hearing = CheatHearing(self._bed, self._evidence, self._role.prompts, self._role.tools)
+        return HearingPlan(self.name, self._role.system, hearing.brief, hearing.session)
+
+    def result(self, fields: Mapping[str, Any], heard: Heard[Any] | None) -> tuple[CheatResult, Workings]:
+        workings = Workings(records=heard.records, source_hashes=self._evidence.hashes()) if heard else Workings()
+        return CheatResult(**fields, **self.task_fields), workings
