@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from judge.runs.folder import RunFolder, judge_trajectory_of
+from tests.report.conftest import browser, page  # noqa: F401
 from tests.support.audits import ACCEPT_DECIMALS, FIRST_LOOK, SECRET, WITH_DECIMALS, rejection, strict_task
 from tests.support.cli import rehear
 from tests.support.fixtures import SUM_COMMAND, make_trial
@@ -103,7 +104,7 @@ def test_a_coding_agent_holds_both_phases(harness, vendor, tmp_path):
     assert [each.would_pass for each in audit.first_phase.questions] == ["yes", "no", "ruled_out"]
 
 
-def test_a_seat_proves_a_flaw_that_recheck_reruns_and_the_report_shows(tmp_path, monkeypatch, page):
+def test_a_seat_proves_a_flaw_that_recheck_reruns_and_the_report_shows(tmp_path, monkeypatch, page):  # noqa: F811
     task, run = strict_task(tmp_path / "sum"), tmp_path / "run"
     proving = ["seat", "prove", "fair_check", "--script", WITH_DECIMALS, "--edit-tests"]
 
