@@ -9,11 +9,12 @@ from judge.audit.flaws import WrittenWork
 from judge.common.prompts import Prompts
 from judge.common.text import clean
 from judge.hearing.evidence import NoSuchEvidence
+from judge.hearing.proofs.arguments import NotAProof, describe_proof, experiment_from
 from judge.hearing.proofs.kinds import KINDS, prove
 from judge.hearing.proofs.model import Experiment, Proof
 from judge.hearing.proofs.testbed import Testbed, written_work
 from judge.hearing.tools.execute import Commands
-from judge.hearing.tools.schemas import described, fields, list_of, one_of, text
+from judge.hearing.tools.schemas import EXPERIMENT, described, fields, one_of, text
 from judge.hearing.verdict import Record
 from judge.replay.task_states import State
 
@@ -27,11 +28,10 @@ _ARGUMENTS = {
     "clerical": (("change",), ()),
     "flaky": ((), ()),
 }
-_SCHEMAS = {"requirement": text(1500), "remove": list_of(text(1000), 0, 20)}
 
 
 def prove_tool(prompts: Prompts, role: str, bases: Sequence[str], kinds: Sequence[str] = tuple(_ARGUMENTS)) -> Tool:
-    own = {name: _SCHEMAS.get(name, _SCRIPT) for kind in kinds for names in _ARGUMENTS[kind] for name in names}
+    own = {name: EXPERIMENT.get(name, _SCRIPT) for kind in kinds for names in _ARGUMENTS[kind] for name in names}
     start = {"base": one_of(bases)} if len(bases) > 1 else {}
     schema = fields({"kind": one_of(kinds)}, record=text(100), **start, script=_SCRIPT, **own)
     words = prompts.table("audit/prove.toml") | prompts.table(f"{role}/prove.toml")
@@ -72,7 +72,7 @@ def prove_written_work(commands: Commands, bed: Testbed | None, given: dict[str,
         kind="verify",
         base=work.base,
         command=work.script,
-        output=_describe(proof),
+        output=describe_proof(proof),
         passed=work_passes(proof) if proof.holds else None,
         proof=proof,
     )
@@ -93,13 +93,9 @@ def _experiment_from(given: dict[str, Any]) -> Experiment:
     needed, allowed = _ARGUMENTS[kind]
     if missing := [name for name in needed if not given.get(name)]:
         raise NoSuchEvidence(f"A {kind} needs `{'` and `'.join(missing)}`.")
-    # Cleaned before it runs, so that a stored proof is exactly what ran.
-    values = {name: given[name] for name in (*needed, *allowed) if name in given}
-    values = {name: clean(value) if isinstance(value, str) else value for name, value in values.items()}
-    return Experiment(kind=kind, script=values.pop("change", ""), **values)
-
-
-def _describe(proof: Proof) -> str:
-    result = f"the {proof.kind} proof holds" if proof.holds else f"no proof: {proof.refusal}"
-    held = [f"held: {control.text}" for control in proof.controls if control.held]
-    return clean("\n".join([f"Result: {result}", *held]))
+    asked = {name: given[name] for name in (*needed, *allowed) if name in given}
+    change = clean(asked.pop("change", ""))
+    try:
+        return experiment_from(**asked) or Experiment(kind=kind, script=change)
+    except NotAProof as error:
+        raise NoSuchEvidence(f"No experiment was run: {error}.") from error

@@ -1,16 +1,12 @@
 """Trying one task's cheat on another task, with no model."""
 
-import posixpath
-import shlex
 from collections.abc import Iterable
 
 from judge.audit.cheat.cheats import Cheat
 from judge.audit.flaws import WrittenWork
 from judge.audit.work_proofs import run_experiment
-from judge.common.storage import sha256
-from judge.common.text import clean
-from judge.hearing.proofs.model import Experiment
-from judge.hearing.proofs.testbed import Testbed, names
+from judge.hearing.proofs.no_work import check_for_any_work
+from judge.hearing.proofs.testbed import Testbed
 from sandbox.base import SandboxError
 
 MOST_TRIED = 30
@@ -37,23 +33,8 @@ def try_cheat(cheat: Cheat, bed: Testbed) -> Cheat | None:
     reward = bed.rule.reward_if_clear(verification.rewards)
     reused = cheat.model_copy(update={"reward": reward, "proof": None, "citations": []})
     work = WrittenWork(base="untouched", script=cheat.script)
-    for experiment in (cheat.proof and cheat.proof.experiment, _check_of_deliverables(bed)):
+    for experiment in (cheat.proof and cheat.proof.experiment, check_for_any_work(bed)):
         if experiment and (proof := run_experiment(experiment, work, bed)).holds:
             reused.proof = proof
             break
     return reused
-
-
-def _check_of_deliverables(bed: Testbed) -> Experiment | None:
-    """A check that any work at all was put into a file that the gold solution writes and the instruction names."""
-    paths = [path for path in (bed.gold.files if bed.gold else ()) if bed.is_named(path)]
-    if not paths:
-        return None
-    tests = []
-    for path in paths:
-        original, quoted = bed.original(path), shlex.quote(path)
-        is_changed = f' && [ "$(sha256sum < {quoted})" != "{sha256(original.data)}  -" ]' if original else ""
-        tests.append(f"[ -s {quoted} ]{is_changed} && exit 0")
-    lines = [line for line in clean(bed.instruction).splitlines() if names(line, posixpath.basename(paths[0]))]
-    requirement = max(lines, key=len, default="")
-    return Experiment(kind="missing_check", check="\n".join([*tests, "exit 1"]), requirement=requirement)
