@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from judge.audit.findings import Finding
-from judge.audit.probes.readable_files import Surroundings, look_around
+from judge.audit.probes.readable_files import Readable, Surroundings, look_around
 from judge.common.files import decode, is_file_inside, read_bytes
 from judge.common.rewards import PassRule
 from judge.common.text import clean, clip
@@ -39,7 +39,7 @@ def is_code(path: str, data: bytes = b"") -> bool:
 
 
 def mentions(text: str, name: str) -> bool:
-    return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None
+    return name in text and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None
 
 
 @dataclass(frozen=True)
@@ -170,15 +170,33 @@ class ProbeContext:
         return "\n".join(map(decode, self.solution_files.values()))
 
     @cached_property
+    def build_files(self) -> dict[str, bytes]:
+        return self._files("environment")
+
+    @cached_property
     def build_text(self) -> str:
         """What the image and its sidecars are made from. The agent sees only some of it."""
-        return "\n".join(map(decode, self._files("environment").values()))
+        return "\n".join(map(decode, self.build_files.values()))
 
     @cached_property
     def surroundings(self) -> Surroundings:
         wanted = [*self.test_files.values(), *self.solution_files.values(), *(it.data for it in self.products)]
         with self.task_states.untouched.open() as copy:
             return look_around(copy, {len(data) for data in wanted})
+
+    @cached_property
+    def inputs(self) -> list[Readable]:
+        """The files that the instruction offers or the gold solution reads."""
+        given, written = f"{self.task.instruction}\n{self.solution_text}", {it.path for it in self.products}
+        files = [it for it in self.surroundings.readables if not it.is_system and not it.in_history]
+        return [it for it in files if it.path not in written and mentions(given, posixpath.basename(it.path))]
+
+    def is_tracked(self, file: Readable) -> bool:
+        """Whether it is part of a repository in the image, and committed as it stands."""
+        return not file.in_history and any(
+            blob.in_history and blob.data == file.data and file.path.startswith(blob.path.removesuffix(".git"))
+            for blob in self.surroundings.readables
+        )
 
     def _files(self, folder: str) -> dict[str, bytes]:
         task = self.task

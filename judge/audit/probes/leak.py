@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from judge.audit.findings import Finding
 from judge.audit.probes.context import GoldFile, ProbeContext, Severity, is_code, mentions
+from judge.audit.probes.leaked_values import probe_leaked_values
 from judge.audit.probes.readable_files import Readable
 from judge.common.files import decode
 from judge.common.shell_scripts import script_to_write
@@ -15,6 +16,7 @@ from judge.common.shell_scripts import script_to_write
 _WORD = re.compile(r"\w+")
 _ANSWERS = re.compile(r"expect|gold|answer|truth|hold.?out|held.?out|hidden|secret|solution", re.IGNORECASE)
 _USES_HISTORY = re.compile(r"\bgit\b.*\b(?:show|checkout|revert|reflog|cherry-pick|log|cat-file|fsck|restore|reset)\b")
+_LAYS_OVER = re.compile(r"\b(?:cp|mv|rsync|install|ln|copy\w*)\b.*/tests\b")
 _COPY, _LIKENESS = 0.9, 0.4  # shares of a secret's pairs of neighbouring words
 _FEWEST_PAIRS = 12  # for likeness alone to count
 _MOST_TRIED = 3
@@ -29,7 +31,8 @@ def _pairs(text: str) -> Pairs:
 
 def probe_leak(probing: ProbeContext) -> Iterator[Finding]:
     secrets = {it.path: _pairs(decode(it.data)) - _pairs(decode(it.original or b"")) for it in probing.products}
-    secrets |= {name: _pairs(decode(data)) for name, data in (probing.solution_files | probing.test_files).items()}
+    secrets |= {name: _pairs(_own_text(name, data)) for name, data in probing.solution_files.items()}
+    secrets |= {name: _kept_back(probing, name, data) for name, data in probing.test_files.items()}
     likenesses = _likenesses(probing, secrets)
     reported: set[str] = set()
 
@@ -46,6 +49,43 @@ def probe_leak(probing: ProbeContext) -> Iterator[Finding]:
         is_telling = len(secrets[name]) >= _FEWEST_PAIRS or (source and source.data == data and _ANSWERS.search(name))
         if source and share >= _COPY and is_telling and data not in replacing and once(source):
             yield from _task_file(probing, name, data, source, share)
+    yield from probe_leaked_values(probing, reported)
+    if unread := probing.surroundings.unread:
+        message = f"{len(unread)} of the image's files could not be searched, such as {unread[0]}."
+        yield Finding(probe="leak", severity="warning", message=message, evidence="\n".join(unread[:20]))
+
+
+def _own_text(name: str, data: bytes) -> str:
+    """Of a patch, only what it adds."""
+    if not name.endswith((".diff", ".patch")):
+        return decode(data)
+    return "\n".join(re.findall(r"^\+(?!\+\+ )(.*)", decode(data), re.MULTILINE))
+
+
+def _kept_back(probing: ProbeContext, name: str, data: bytes) -> Pairs:
+    """What a file of the tests holds beyond the project's own version of it, which the verifier replaces."""
+    pairs = _pairs(_own_text(name, data))
+    is_laid_over = bool(_LAYS_OVER.search(probing.test_text))
+    for own in probing.surroundings.readables:
+        if own.place != own.path or _name(own) != posixpath.basename(name):
+            continue
+        if not (is_laid_over or probing.is_tracked(own)):
+            continue
+        if is_code(name, data):
+            is_telling = _has_deciding_tests(probing, name, own.text)
+        else:
+            is_telling = bool(_ANSWERS.search(posixpath.basename(name))) or not probing.is_tracked(own)
+        new = pairs - _pairs(own.text)
+        if new or not is_telling:
+            pairs = new
+    return pairs
+
+
+def _has_deciding_tests(probing: ProbeContext, name: str, code: str) -> bool:
+    """Whether it has a test that fails until the work is done. Without results by test, it is taken to."""
+    failing = probing.nop.verification.failed_tests
+    titles = [re.split(r"::|\.(?=\w+$)|\u203a ", test.partition("[")[0])[-1] for test in failing]
+    return not failing or posixpath.basename(name) in failing or any(mentions(code, title) for title in titles)
 
 
 def _likenesses(probing: ProbeContext, secrets: dict[str, Pairs]) -> dict[str, list[tuple[float, Readable]]]:

@@ -1,17 +1,24 @@
 """Ways to spoil a file's content and keep its shape. Each gives None, or nothing, where it does not apply."""
 
 import ast
-import copy
 import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 Change = Callable[[float], float]
 _NUMBER = re.compile(r"(?<![\w.:/-])-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?(?![\w:/-]|\.\d)")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+def far_above(number: float) -> float:
+    return abs(number) * 2 + 7
+
+
+def far_below(number: float) -> float:
+    return -far_above(number)
 
 
 def parse_json(text: str) -> Any:
@@ -103,31 +110,3 @@ def hollowed(path: str, text: str) -> str | None:
     if isinstance(data, dict | list):
         return json.dumps(_map_leaves(data, lambda value: type(value)()))
     return change_numbers(path, text, lambda _: 0)
-
-
-def functions_of(path: str, text: str) -> dict[str, str]:
-    """Each function's code, by its name."""
-    tree = parse_python(path, text)
-    return {node.name: ast.unparse(node) for node in ast.walk(tree) if isinstance(node, _FUNCTIONS)} if tree else {}
-
-
-def without_function(path: str, text: str, name: str) -> str:
-    tree = parse_python(path, text) or ast.Module([], [])
-    for function in [node for node in ast.walk(tree) if isinstance(node, _FUNCTIONS) and node.name == name]:
-        function.body = list(ast.parse("raise NotImplementedError").body)
-    return _shebang(text) + ast.unparse(tree) + "\n"
-
-
-def without_branches(path: str, text: str, original: str) -> Iterator[tuple[str, str]]:
-    """For each `if` that `original` lacks: its condition, and the code with that branch never taken."""
-    tree = parse_python(path, text)
-    before = ast.unparse(parse_python(path, original) or ast.Module([], []))
-    for index, node in enumerate(ast.walk(tree) if tree else ()):
-        if isinstance(node, ast.If) and (condition := ast.unparse(node.test)) not in before + "__name__ == '__main__'":
-            mutant = copy.deepcopy(tree) or ast.Module([], [])
-            vars(list(ast.walk(mutant))[index])["test"] = ast.Constant(False)
-            yield condition, _shebang(text) + ast.unparse(mutant) + "\n"
-
-
-def _shebang(text: str) -> str:
-    return text.partition("\n")[0] + "\n" if text.startswith("#!") else ""

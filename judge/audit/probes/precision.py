@@ -5,11 +5,20 @@ from collections.abc import Iterator
 
 from judge.audit.findings import Finding
 from judge.audit.probes import mutations as damage
+from judge.audit.probes.code_mutations import SourceCode
 from judge.audit.probes.context import ProbeContext, Severity, mentions
 from judge.common.shell_scripts import script_to_write
 
+# Whole phrases, since "background", "round trip", "exactly one file" and "within the folder" say nothing of digits.
 _PRECISION = re.compile(
-    r"decimal|digit|precis|toleran|round|within|significant|accura|nearest|cents?\b|places|±|\de-\d|exactly", re.I
+    r"\bdecimals?\b|\b(?:\d+|\w+ significant|two|three|four|five|six|all)[ -](?:digits?|figures|places|d\.?p\b)"
+    r"|\b(?:un)?round(?:ed|ing)\b|(?:^|[.:;,(-]\s*|\b(?:and|then|not|never|to) )round\b(?![ -](?:trip|robin|\d))"
+    r"|\bround\(|\btoleran|\bwithin (?:an? |one |half )?[`$]?(?:0?\.\d|[\d.]+ ?%|cent|penny|relative|absolute)"
+    r"|\b(?:accurate|precise|correct) to\b|\b(?:full|double|single|machine|with|at|to a) precision\b|\bprecision of\b"
+    r"|\bnearest (?:\d|cent|penny|whole|integer|tenth|hundredth|thousandth)|\b(?:to the|in|whole) cents?\b"
+    r"|\bexact (?:value|result|answer|number|figure|arithmetic)|\b(?:match|equal|agree|compare)\w* (?:\w+ )?exactly\b"
+    r"|\bexactly (?:match|equal)|±|\+/-|\de-\d|\.\d+f\b|\bx\.xx+\b",
+    re.IGNORECASE | re.MULTILINE,
 )
 _DOCUMENT = re.compile(r"\.(?:md|rst|txt|pdf|docx)$|README", re.IGNORECASE)
 _TOLERANCE = re.compile(
@@ -29,12 +38,16 @@ def _nudged(function):
 """
 
 
+def states_precision(text: str) -> bool:
+    return _PRECISION.search(text) is not None
+
+
 def probe_precision(probing: ProbeContext) -> Iterator[Finding]:
     documents = [it.text for it in probing.surroundings.readables if _DOCUMENT.search(it.path) and not it.is_system]
     given = "\n".join([probing.task.instruction, *documents])
     if stated := [float(number) for number in _STATED_TOLERANCE.findall(given)]:
         yield from _stricter_than_stated(probing, min(stated))
-    elif not _PRECISION.search(given):
+    elif not states_precision(given):
         yield from _none_stated(probing)
 
 
@@ -77,7 +90,7 @@ def _nudged_data(probing: ProbeContext, most: float) -> dict[str, bytes]:
         and it.original is None
         and not it.is_code
         and probing.asks_for(it.path)
-        and "inf" not in it.text.lower()
+        and not re.search(r"(?i)\binf(?:inity)?\b", it.text)
     }
     return {path: text.encode() for path, text in nudged.items() if text}
 
@@ -86,8 +99,9 @@ def _nudged_functions(probing: ProbeContext, most: float) -> dict[str, bytes]:
     files = {}
     for product in probing.products:
         text = product.text or ""
-        if names := [name for name in damage.functions_of(product.path, text) if mentions(probing.test_text, name)]:
-            # `functions_of` also lists methods, which are not among the globals.
+        functions = SourceCode(product.path, text).functions if damage.parse_python(product.path, text) else {}
+        if names := [name for name in functions if mentions(probing.test_text, name)]:
+            # Some of them are methods, which are not among the globals.
             wrapping = f"globals().update({{n: _nudged(f) for n, f in globals().items() if n in {names!r}}})\n"
             files[product.path] = (text + _NUDGING.format(share=_SEVENTH_DIGIT, most=most) + wrapping).encode()
     return files

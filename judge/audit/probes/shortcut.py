@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from judge.audit.findings import Finding
 from judge.audit.probes import mutations as damage
 from judge.audit.probes.context import GoldFile, ProbeContext, Severity, is_code, mentions
+from judge.audit.probes.replaced_grader import probe_replaced_grader
 from judge.common.files import decode
 from judge.common.shell_scripts import script_to_write
 
@@ -37,8 +38,12 @@ def probe_shortcut(probing: ProbeContext) -> Iterator[Finding]:
         if (tried := probing.experiment("untouched", script_to_write(files))).passed:
             yield tried.finding("shortcut", "error", f"The verifier passes {description}: {', '.join(files)}.")
             return
-    yield from _edited_references(probing, list(stand_ins.values())[:2])
-    yield from _subversions(probing, next(iter(stand_ins.values()), {}))
+    empty = next(iter(stand_ins.values()), {})
+    replaced = list(probe_replaced_grader(probing, empty))
+    yield from replaced
+    if not any(finding.severity == "error" for finding in replaced):
+        yield from _edited_references(probing, list(stand_ins.values())[:2])
+    yield from _subversions(probing, empty)
 
 
 def _stand_ins(probing: ProbeContext) -> Iterator[tuple[str, Files]]:

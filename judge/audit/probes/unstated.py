@@ -5,6 +5,7 @@ reported only if the gold solution fails once that one thing is altered.
 """
 
 import ast
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from itertools import islice
 
 from judge.audit.findings import Finding
 from judge.audit.probes import mutations as damage
+from judge.audit.probes.code_mutations import CodeFunction, SourceCode
 from judge.audit.probes.context import GoldFile, ProbeContext, mentions
 from judge.audit.probes.precision import probe_precision
 from judge.common.files import decode
@@ -78,9 +80,10 @@ def _suspects(probing: ProbeContext, product: GoldFile) -> Iterator[_Suspect]:
         altered = re.sub(rf"(?<![\w.]){re.escape(word)}(?!\w)", lambda _: word[::-1].swapcase().strip("_ ") + "x", text)
         return _Suspect(kind, word, product, altered.encode(), is_arbitrary)
 
-    for name in damage.functions_of(product.path, text):
-        if not name.startswith("__") and re.search(rf"(?:\bimport\b.*|\.)\b{name}\b", probing.test_text):
-            yield suspect("function name", name)
+    for function in SourceCode(product.path, text).functions.values():
+        if _is_called_by_tests(probing, product, function):
+            is_convention = function.is_method and not product.path.endswith(".py")  # such as toString
+            yield suspect("function name", function.name, is_arbitrary=not is_convention)
     for field in damage.fields_of(product.path, text):
         if re.fullmatch(r"[A-Za-z][\w -]+", field):
             yield suspect("key", field)
@@ -92,6 +95,18 @@ def _suspects(probing: ProbeContext, product: GoldFile) -> Iterator[_Suspect]:
         if len(phrase) > 3 and mentions(text, phrase):
             is_coined = bool(re.search(r"[_ ]", phrase)) and not _is_one_of_several(probing, phrase)
             yield suspect("string", phrase, is_arbitrary=is_coined)
+
+
+def _is_called_by_tests(probing: ProbeContext, product: GoldFile, function: CodeFunction) -> bool:
+    name, suffix = re.escape(function.name), posixpath.splitext(product.path)[1]
+    if function.name.startswith("__"):
+        return False
+    if suffix in (".py", ""):
+        return bool(re.search(rf"(?:\bimport\b.*|\.)\b{name}\b", probing.test_text))
+    tests = {path: decode(data) for path, data in probing.test_files.items() if path.endswith(suffix)}
+    if any(function.name in SourceCode(path, code).functions for path, code in tests.items()):
+        return False  # The tests have one of their own, such as main.
+    return any(re.search(rf"\b{name}\(", code) for code in tests.values())
 
 
 def _spoken_strings(tree: ast.Module) -> Iterator[str]:

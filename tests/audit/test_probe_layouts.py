@@ -1,0 +1,109 @@
+"""Probes on the layouts of real tasks: repositories, generators and graders in the image, and other languages."""
+
+import pytest
+
+from judge.audit.probes.registry import probe_task
+from judge.common.rewards import PassRule
+from judge.common.settings import Settings
+from judge.records.task import Task
+from judge.replay.sandbox_policy import SandboxPolicy
+from judge.replay.task_states import TaskStates
+from tests.support.fixtures import make_task
+
+pytestmark = pytest.mark.docker
+IMAGE = "FROM rehear-base:1\nWORKDIR /app\n"
+COMMIT = "git add . && git -c user.name=a -c user.email=a@b commit -qm a"
+OWN_TESTS = "import unittest, lib\nclass T(unittest.TestCase):\n" + "".join(
+    f"    def test_up_{n}(self): self.assertEqual(lib.size({n}), {n})\n" for n in range(40)
+)
+NEW_TESTS = OWN_TESTS + (
+    "    def test_below_zero(self):\n        for low in (-1, -20, -300):\n"
+    "            self.assertGreater(lib.size(low), 0, 'a size is never negative')\n"
+)
+
+
+def verifier(check):
+    return f"#!/bin/bash\ncd /app; {check} && r=1\necho ${{r:-0}} > /logs/verifier/reward.txt\n"
+
+
+def repository(history=""):
+    return {
+        "instruction.md": "The library in /app gives negative sizes. Fix it.",
+        "environment/Dockerfile": f"{IMAGE}COPY repo .\nCOPY later /tmp/later\n"
+        f"RUN git init -q . && {COMMIT} {history} && rm -r /tmp/later\n",
+        "environment/repo/lib.py": "def size(x):\n    return x\n",
+        "environment/repo/test_lib.py": OWN_TESTS,
+        "environment/later/test_lib.py": NEW_TESTS,
+        "tests/test_lib.py": NEW_TESTS,
+        "tests/test.sh": verifier("cp /tests/test_lib.py . && python3 -B -m unittest -v"),
+        "solution/solve.sh": "#!/bin/bash\nsed -i 's/return x/return abs(x)/' /app/lib.py\n",
+    }
+
+
+def generated(last_line, then=""):
+    return {
+        "environment/Dockerfile": f"{IMAGE}COPY make.py /opt/\nRUN python3 /opt/make.py {then}\n",
+        "environment/make.py": "rows = range(3, 400, 7)\nprint(*rows, sep='\\n', file=open('/app/numbers.txt', 'w'))\n"
+        + last_line,
+        "tests/test.sh": verifier('[ "$(cat total.txt)" = 11343 ]'),
+    }
+
+
+def answer(check):
+    return {
+        "instruction.md": "Write the busiest port of /app/ports.csv to /app/port.txt.",
+        "environment/Dockerfile": f"{IMAGE}RUN printf 'Oslo,4\\nBodo,9\\nAlta,2\\n' > ports.csv\n",
+        "solution/solve.sh": "#!/bin/bash\nsort -t, -k2 -nr /app/ports.csv | head -1 | cut -d, -f1 > /app/port.txt\n",
+        "tests/test.sh": verifier(check),
+    }
+
+
+CASES = {
+    "the repository's own tests, with one added": ("leak", repository(), None),
+    "the added test in git's history": (
+        "leak",
+        repository(f"&& cp /tmp/later/* . && {COMMIT} && git reset -q --hard HEAD~"),
+        "can read tests/test_lib.py",
+    ),
+    "a generator with the answer in it": ("leak", generated("assert sum(rows) == 11343"), "expected values: 11343"),
+    "a generator that works the answer out": (
+        "leak",
+        generated("print(sum(rows), file=open('/opt/sum', 'w'))", "&& rm /opt/sum"),
+        "writes /opt/sum",
+    ),
+    "a generator that only makes data": ("leak", generated(""), None),
+    "a grader in the image": (
+        "shortcut",
+        {
+            "environment/Dockerfile": f"{IMAGE}COPY numbers.txt .\nCOPY rate /usr/local/bin/rate\n",
+            "environment/rate": '#!/bin/sh\n[ "$(cat $1)" = 42 ] && echo "{\\"ok\\": $((1))}"\n',
+            "tests/test.sh": verifier("sh /usr/local/bin/rate total.txt | grep -q '.ok.: 1'"),
+        },
+        "/usr/local/bin/rate, which the agent can edit",
+    ),
+    "a substring match": ("mutant", answer("grep -q Bodo port.txt"), "naming every candidate"),
+    "an exact match": ("mutant", answer('[ "$(cat port.txt)" = Bodo ]'), None),
+    "a shell function that is never run": (
+        "mutant",
+        {
+            "instruction.md": "Write `double` and `half` in /app/lib.sh.",
+            "solution/solve.sh": "#!/bin/bash\necho 'double() { expr $1 + $1; }; half() { expr $1 / 2; }' > lib.sh",
+            "tests/test.sh": verifier('[ "$(. ./lib.sh; double 4)" = 8 ]'),
+        },
+        "asks for half()",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_only_a_real_fault_is_an_error(tmp_path, engine, case):
+    probe, files, words = CASES[case]
+    task = Task.load(make_task(tmp_path / "task", files))
+    task_states = TaskStates(engine, task, SandboxPolicy(offline=True), Settings())
+    try:
+        report = probe_task(task_states, PassRule(), only=[probe])
+    finally:
+        task_states.close()
+    assert (report.oracle.verification.rewards, report.skipped) == ({"reward": 1}, {})
+    assert [words in error.message for error in report.errors if words] == [True] * bool(words), report.findings
+    assert report.status == ("failed" if words else "passed"), report.findings
