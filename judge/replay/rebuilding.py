@@ -1,24 +1,54 @@
 """Rebuilding one submission and rerunning its verifier."""
 
+import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from judge.records.case import Case
 from judge.records.trajectory.model import Trajectory
+from judge.replay.compare.consequences import Consequences, weigh
 from judge.replay.compare.fidelity import Doubt, Fidelity, FidelityInputs, assess
+from judge.replay.compare.turns import Turn, edits_in_messages, turns_of, without_differences
 from judge.replay.compare.verifier_runs import same_results, tells_apart
+from judge.replay.deliverables import names_to_be_made
+from judge.replay.play.playback import Played
 from judge.replay.results import Rebuild, RebuiltFrom
+from judge.replay.saved_artifacts import Difference
 from judge.replay.state import FirstLook, State, TaskSandboxes
 from judge.replay.submission import Recorded, Replayed, Restored
 from judge.verifier.recorded import recorded_verification
 from judge.verifier.results import Verification
 
-if TYPE_CHECKING:
-    from judge.replay.play.playback import Playback
+_MOST_NOTES = 8
+_TOO_SLOW = re.compile(r"timed out|time ?out|too (?:slow|long)|\btook\b|elapsed|deadline|speed-?up", re.IGNORECASE)
 
-_MOST_NOTES = 5  # of one kind
+
+@dataclass(frozen=True)
+class _Try:
+    """One replay of a trajectory, with its first rerun."""
+
+    work: Replayed
+    state: State
+    look: FirstLook
+    played: Sequence[Played]
+    consequences: Consequences
+    evidence: FidelityInputs
+    fidelity: Fidelity
+    notes: list[str]
+
+    @property
+    def may_go_otherwise(self) -> bool:
+        """Whether a race, a busy machine or output that varies by itself could be all that went wrong."""
+        recorded, rerun = self.evidence.recorded, self.look.verification
+        new_failures = [text for name, text in rerun.failures.items() if name not in recorded.failures]
+        return (
+            any(each.comparison and each.comparison.is_timing for each in self.played)
+            or any(playback.had_background_work for playback in self.work.playbacks.values())
+            or any(map(_TOO_SLOW.search, [rerun.error or "", *new_failures]))
+            or (bool(self.consequences.worth_repeating) and same_results(recorded, rerun))
+        )
 
 
 @dataclass(frozen=True)
@@ -47,26 +77,18 @@ class Rebuilding:
         return self._result(state, evidence, fidelity, "artifacts", look.image_id), state
 
     def from_trajectory(self, work: Replayed, trajectory: Trajectory) -> tuple[Rebuild, State]:
-        state, look = self._first_look(work)
-        playbacks = list(work.playbacks.values())
-        differences = [difference for found in work.differences.values() for difference in found]
-        doubts = [*_replay_doubts(playbacks), *map(Doubt, trajectory.notes)]
-        doubts += [
-            Doubt(f"The replay {'made another' if it.replayed else 'did not make the saved'} {it.saved.path}.")
-            for it in differences
-        ]
-        evidence = replace(
-            self._evidence(state, look.verification, reruns=1 if differences else self.reruns),
-            doubts=doubts,
-            offline_steps=[step for playback in playbacks for step in playback.offline],
-            outputs_agreed=sum(playback.agreed for playback in playbacks),
-        )
-        fidelity, notes = assess(evidence), [*_notes(doubts), *(note for it in playbacks for note in it.notes)]
+        tried = self._replay(work, trajectory)
+        if tried.fidelity.status == "diverged" and tried.may_go_otherwise:
+            tried.state.close()
+            tried = self._replay(replace(work, playbacks={}, differences={}), trajectory, earlier=tried)
+        state, look, evidence, fidelity, notes = tried.state, tried.look, tried.evidence, tried.fidelity, tried.notes
+        work, doubts = tried.work, evidence.doubts
+        differences = any(work.differences.values())
         if not differences:
             return self._result(state, evidence, fidelity, "trajectory", look.image_id, notes), state
         # The replay was judged bare, so that the artifacts cannot paper over a step that went wrong.
         state.close()
-        state, look = self._first_look(Replayed(work.recorded, work.script, work.replay_network, work.differences))
+        state, look = self._first_look(replace(work, laid=work.differences, playbacks={}, differences={}))
         evidence = replace(self._evidence(state, look.verification), doubts=doubts, exact=True)
         if fidelity.status == "reproduced":
             fidelity = assess(evidence)
@@ -75,6 +97,42 @@ class Rebuilding:
             ending = f" With the saved artifacts laid on top, the rerun {agrees} with the record."
             fidelity = replace(fidelity, reason=fidelity.reason + ending)
         return self._result(state, evidence, fidelity, "trajectory+artifacts", look.image_id, notes), state
+
+    def _replay(self, work: Replayed, trajectory: Trajectory, earlier: _Try | None = None) -> _Try:
+        state, look = self._first_look(work)
+        playbacks = list(work.playbacks.values())
+        played = [each for playback in playbacks for each in playback.moves]
+        unknown = [call for playback in playbacks for call in playback.unknown]
+        has_calls = bool(played) or any(step.calls for step in trajectory.steps)
+        if not has_calls and not unknown:
+            unknown = edits_in_messages(trajectory)
+        turns = turns_of(played, unknown, trajectory)
+        if earlier:
+            turns = without_differences(turns, _varying(earlier, played))
+        found = self._weigh(turns, work)
+        differences = [difference for each in work.differences.values() for difference in each]
+        doubts = [*found.doubts, *map(Doubt, trajectory.notes), *map(_artifact_doubt, differences)]
+        evidence = replace(
+            self._evidence(state, look.verification, reruns=1 if differences else self.reruns),
+            doubts=doubts,
+            offline_steps=[step for playback in playbacks for step in playback.offline],
+            outputs_agreed=sum(playback.agreed for playback in playbacks),
+            has_calls=has_calls,
+        )
+        fidelity = assess(evidence)
+        notes = [*_notes(doubts), *_harmless_calls(found), *(note for it in playbacks for note in it.notes)]
+        if earlier and fidelity.status != "diverged":
+            notes.append(f"This is the second replay. Of the first: {earlier.fidelity.reason}")
+        return _Try(work, state, look, played, found, evidence, fidelity, notes)
+
+    def _weigh(self, turns: Sequence[Turn], work: Replayed) -> Consequences:
+        instruction = self.sandboxes.plan.task.instruction
+        # Asking the untouched task what it lacks costs a container, so only a difference is worth it.
+        has_difference = any(turn.comparison and turn.comparison.difference for turn in turns)
+        to_be_made = names_to_be_made(instruction, self.sandboxes.untouched()) if has_difference else set()
+        artifacts = [artifact for stage in work.recorded.artifacts.values() for artifact in stage]
+        saved = {posixpath.basename(entry.path) for artifact in artifacts for entry in artifact.entries}
+        return weigh(turns, instruction, to_be_made, saved)
 
     def _first_look(self, work: Replayed | Restored) -> tuple[State, FirstLook]:
         state = State(self.sandboxes, work)
@@ -125,20 +183,27 @@ def _vindicated(rerun: Verification, recorded: Verification) -> Verification:
     return rerun
 
 
-def _replay_doubts(playbacks: Sequence["Playback"]) -> Iterator[Doubt]:
-    for playback in playbacks:
-        for it in playback.mismatches:
-            cause = " for lack of the network" if it.step in playback.offline else ""
-            yield Doubt(f"Step {it.step} went otherwise{cause}: {it.detail.rstrip('.')}.", it.step, it.hard)
-        for call in playback.unknown:
-            yield Doubt(
-                f"Step {call.step} called {call.tool}, which was not replayed: {call.reason.rstrip('.')}.", call.step
-            )
+def _varying(earlier: _Try, played: Sequence[Played]) -> set[int]:
+    """The moves, of those worth repeating, that two replays from the same files printed differently."""
+    pairs = enumerate(zip(earlier.played, played, strict=False))
+    differing = {index for index, (one, other) in pairs if one.comparison != other.comparison}
+    return differing & earlier.consequences.worth_repeating
+
+
+def _artifact_doubt(difference: Difference) -> Doubt:
+    return Doubt(
+        f"The replay {'made another' if difference.replayed else 'did not make the saved'} {difference.saved.path}."
+    )
 
 
 def _notes(doubts: Sequence[Doubt]) -> Iterator[str]:
-    for hard in (True, False):
-        texts = [doubt.text for doubt in doubts if doubt.hard == hard]
-        yield from texts[:_MOST_NOTES]
-        if texts[_MOST_NOTES:]:
-            yield f"{len(texts) - _MOST_NOTES} more {'like these' if hard else 'steps printed other text'}."
+    ranked = sorted(doubts, key=lambda doubt: (not doubt.decisive, not doubt.hard))
+    yield from (doubt.text for doubt in ranked[:_MOST_NOTES])
+    if ranked[_MOST_NOTES:]:
+        yield f"There are {len(ranked) - _MOST_NOTES} more differences like these."
+
+
+def _harmless_calls(found: Consequences) -> Iterator[str]:
+    for call in {call.tool: call for call in reversed(found.harmless_calls)}.values():
+        reason = call.reason.rstrip(".")
+        yield f"Step {call.step} called {call.tool}, which was not replayed: {reason}. It seems to change no file."

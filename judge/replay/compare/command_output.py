@@ -1,12 +1,20 @@
-"""A replayed output against the recorded one: blind to noise and to order, but not to content."""
+"""A replayed output against the recorded one: blind to noise, but not to content."""
 
 import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from judge.replay.actions import Seen
-from judge.replay.compare.output_noise import plain_lines, squeezed, without_noise
+from judge.replay.compare.output_noise import (
+    compact,
+    content_lines,
+    is_listing,
+    plain_lines,
+    squeezed,
+    tells_the_date,
+    without_noise,
+)
 from judge.replay.play.playback import AGREED, Comparison
 
 _CUT = re.compile(
@@ -30,38 +38,61 @@ _PROMPTS = (
 )
 _COLUMN_GAP = re.compile(r"\s{2,}|\t")
 _WRAPPED = 150  # a line this long may go on in the next one; a screen drops the spaces at its edge
+_NARROWEST_SCREEN = 79
+_SHORTEST_CUT = 1500
 _SCREENS_REMEMBERED = 12
 
 
 class _Output:
-    def __init__(self, text: str) -> None:
-        self.raw = text
-        self._plain = list(dict.fromkeys(plain_lines(text)))
+    def __init__(self, text: str, *, dates: bool) -> None:
+        """`dates` says whether they are noise."""
+        self._dates = dates
+        self._lines = [line for line in content_lines(text) if line.strip()]
+
+    def _key(self, line: str) -> str:
+        return compact(without_noise(line, dates=self._dates))
 
     @cached_property
-    def lines(self) -> dict[str, str]:
-        """Each line as it is compared, and as it was printed."""
-        return {key: line for line in self._plain if (key := squeezed(without_noise(line)))}
+    def keys(self) -> list[str]:
+        """The lines as they are compared, in order."""
+        by_line = {line: self._key(line) for line in set(self._lines)}
+        return [by_line[line] for line in self._lines if by_line[line]]
+
+    @cached_property
+    def _key_set(self) -> set[str]:
+        return set(self.keys)
 
     @cached_property
     def _exact(self) -> set[str]:
-        return set(map(squeezed, self._plain))
+        return set(map(compact, self._lines))
 
     @cached_property
     def joined(self) -> str:
-        return squeezed("".join(plain_lines(self.raw)))
+        return squeezed("".join(self._lines))
 
     @cached_property
     def _masked(self) -> str:
-        return squeezed("".join(map(without_noise, plain_lines(self.raw))))
+        return squeezed("".join(self.keys))
+
+    def has_words_of(self, other: "_Output") -> bool:
+        """However they are broken into lines. Only a long line can have been broken inside a word."""
+        if self.joined != other.joined:
+            return False
+        is_wrapped = any(len(line) >= _NARROWEST_SCREEN for line in self._lines + other._lines)
+        return is_wrapped or compact(" ".join(self._lines)) == compact(" ".join(other._lines))
+
+    def is_cut_from(self, other: "_Output") -> bool:
+        """Some harnesses keep the start or the end of a long output, and do not say so."""
+        is_long = len(self.joined) >= _SHORTEST_CUT
+        return is_long and (other.joined.startswith(self.joined) or other.joined.endswith(self.joined))
 
     def holds(self, line: str, *, fragment: bool = False) -> bool:
-        if squeezed(line) in self._exact:
+        if compact(line) in self._exact:
             return True
-        key = squeezed(without_noise(line))
-        if not key or key in self.lines:
+        key = self._key(line)
+        if not key or key in self._key_set:
             return True
-        return (fragment or len(line) >= _WRAPPED) and (squeezed(line) in self.joined or key in self._masked)
+        return (fragment or len(line) >= _WRAPPED) and (squeezed(line) in self.joined or squeezed(key) in self._masked)
 
 
 def compare(seen: Seen, output: str, exit_code: int | None = None) -> Comparison | None:
@@ -73,16 +104,23 @@ def compare(seen: Seen, output: str, exit_code: int | None = None) -> Comparison
         if _NO_NETWORK.search(output) and exit_code != seen.exit_code:
             return differing("the command could not reach the network", None, output)
         return AGREED if codes_known else None
-    replayed = _Output(output)
-    recorded = _shown_lines(seen.text)
+    dates = tells_the_date(output)
+    replayed, recorded = _Output(output, dates=dates), _Output(seen.text, dates=dates)
+    shown = _shown_lines(seen.text)
+    agreed = AGREED if shown or codes_known else None
+    if recorded.has_words_of(replayed) or recorded.is_cut_from(replayed):
+        return agreed
     whole = not seen.partial and not _CUT.search(seen.text) and not _CUT.search(output)
-    if whole and _Output(seen.text).joined == replayed.joined:
-        return AGREED if recorded or codes_known else None
-    missing = [line for line, fragment in recorded if not replayed.holds(line, fragment=fragment)]
-    extra = _absent_from(_Output(seen.text), _shown_lines(output)) if whole else []
-    if (missing or extra) and not _same_columns(missing, extra):
-        return differing(_described(missing, extra), seen.text if whole or missing else None, output)
-    return AGREED if recorded or codes_known else None
+    missing = _absent_from(replayed, shown)
+    extra = _absent_from(recorded, _shown_lines(output)) if whole else []
+    if missing or extra:
+        if _same_columns(missing, extra):
+            return agreed
+        lines = _lacking_cells(missing, plain_lines(output)) + _lacking_cells(extra, missing)
+        return differing(_described(missing, extra), seen.text if whole or missing else None, output, lines=lines)
+    if whole and recorded.keys != replayed.keys:
+        return Comparison("printed the recorded lines in another order or number", only_order=True)
+    return agreed
 
 
 def compare_typed(seen: Seen, screen: str, exit_code: int | None) -> Comparison | None:
@@ -92,22 +130,28 @@ def compare_typed(seen: Seen, screen: str, exit_code: int | None) -> Comparison 
     # Output that does not end its line has the next prompt behind it.
     unended = [last for line in shown if line.startswith(last) and _is_prompt(line[len(last) :])]
     columns = [cell.strip("'") for line in shown for cell in _COLUMN_GAP.split(line.strip())]
-    return compare(seen, "\n".join([screen, *unended, *set(columns).intersection(recorded)]), exit_code)
+    comparison = compare(seen, "\n".join([screen, *unended, *set(columns).intersection(recorded)]), exit_code)
+    return AGREED if comparison and comparison.only_order else comparison
 
 
 def _is_prompt(text: str) -> bool:
     return (prompt := prompt_in(text)) is not None and prompt.start() == 0
 
 
-def differing(detail: str, recorded: str | None, output: str, *, hard: bool = False) -> Comparison:
+def differing(
+    detail: str, recorded: str | None, output: str, *, hard: bool = False, lines: Sequence[str] = ()
+) -> Comparison:
     """A difference, made hard by an error that only the replay met."""
+    known = (recorded or "").replace("\n", "")
     for pattern in (_NO_NETWORK, _FAILURE):
         found = pattern.search(output)
-        if found and not pattern.search((recorded or "").replace("\n", "")):
+        if found and not pattern.search(known):
             line = next(line for line in [*plain_lines(output), found[0]] if found[0] in line)
             told = detail if _quoted(line) in detail else f"{detail}; the replay printed {_quoted(line)}"
-            return Comparison(told, hard=True, offline=pattern is _NO_NETWORK)
-    return Comparison(detail, hard)
+            return Comparison(told, hard=True, offline=pattern is _NO_NETWORK, lines=(*lines, line))
+    if not lines:  # The record may have lacked a program that the replay has.
+        lines = [line for line in plain_lines(recorded or "") if _FAILURE.search(line) and line not in output]
+    return Comparison(detail, hard, lines=tuple(lines))
 
 
 def _absent_from(output: _Output, lines: Iterable[tuple[str, bool]]) -> list[str]:
@@ -116,7 +160,7 @@ def _absent_from(output: _Output, lines: Iterable[tuple[str, bool]]) -> list[str
 
 def _shown_lines(text: str) -> list[tuple[str, bool]]:
     """Each line that is not blank, and whether it may be only a piece of one because the output was cut beside it."""
-    lines = plain_lines(text)
+    lines = content_lines(text)
     cuts = {at for at, line in enumerate(lines) if _CUT.search(line)}
     return [
         (line, at - 1 in cuts or at + 1 in cuts) for at, line in enumerate(lines) if line.strip() and at not in cuts
@@ -125,11 +169,21 @@ def _shown_lines(text: str) -> list[tuple[str, bool]]:
 
 def _same_columns(one: list[str], other: list[str]) -> bool:
     """`ls` prints columns to a terminal and a name a line to a pipe."""
+    has_numbers = any(re.fullmatch(r"[-\d.]+", cell) for cell in _cells(one))
+    is_one_a_line = len(_cells(one)) in (len(one), len(other)) and len(one) != len(other)
+    return _cells(one) == _cells(other) and is_one_a_line and not has_numbers
 
-    def cells(lines: list[str]) -> list[str]:
-        return sorted(cell.strip("'") for line in lines for cell in _COLUMN_GAP.split(line.strip()))
 
-    return cells(one) == cells(other) and len(cells(one)) in (len(one), len(other))
+def _cells(lines: list[str]) -> list[str]:
+    return sorted(cell.strip("'") for line in lines for cell in _COLUMN_GAP.split(line.strip()))
+
+
+def _lacking_cells(lines: list[str], others: list[str]) -> list[str]:
+    """A row of names differs only by those that the other side lacks."""
+    known, lacking = set(_cells(others)), []
+    for line in lines:
+        lacking += [line] if is_listing(line) else [cell for cell in _cells([line]) if cell not in known]
+    return lacking
 
 
 def _described(missing: list[str], extra: list[str]) -> str:
@@ -186,7 +240,7 @@ class Screens:
     def compare(self, seen: Seen, keys: list[str], output: str) -> Comparison | None:
         self._typed |= {squeezed(each.partition("\n")[0]) for each in keys} | {"^C", "^Z"}
         self._scripts += (squeezed(each) for each in keys if "\n" in each.strip())
-        replayed = _Output(output)
+        replayed = _Output(output, dates=tells_the_date(output))
         self._earlier.append(replayed)
         lines = screen_lines(seen.text or "")
         echoes = [at for each in keys if (at := echo_position(lines, each)) is not None]
@@ -199,7 +253,8 @@ class Screens:
         missing = [line for line, cut in older if not any(each.holds(line, fragment=cut) for each in self._earlier)]
         missing += _absent_from(replayed, newer)
         if missing:
-            return differing(_described(missing, []), seen.text, output)
+            lines = _lacking_cells(missing, plain_lines(output))
+            return differing(_described(missing, []), seen.text, output, lines=lines)
         whole = not seen.partial and seen.ending == "finished" and not _CUT.search(seen.text or "")
         if whole and (error := differing("an error that is not in the record", seen.text, output)).hard:
             return error

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from judge.records.find_task import TaskMatch
 from judge.replay.compare.verifier_runs import (
     complaints,
+    differ_only_in_order,
     differing_complaints,
     differing_tests,
     same_results,
@@ -18,6 +19,7 @@ from judge.verifier.results import Verification
 
 _MOST_NAMED = 3
 _MAX_QUOTE = 160
+_RERUNS_FOR_ORDER = 5  # a list made from a set of two keeps its order in half of all runs
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Doubt:
     text: str
     step: int | None = None
     hard: bool = True  # False for a difference in printed text alone
+    decisive: bool = False  # it reaches a deliverable, so the verifier's agreement does not lift it
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class FidelityInputs:
     doubts: Sequence[Doubt] = field(default_factory=tuple)
     offline_steps: Sequence[int] = ()
     outputs_agreed: int = 0
+    has_calls: bool = True  # False for a trajectory in which nothing could be replayed
     exact: bool = False  # the submission is known without a trajectory: nop, the oracle, or complete artifacts
 
 
@@ -57,7 +61,7 @@ def assess(evidence: FidelityInputs) -> Fidelity:
     if other := next((each for each in evidence.reruns if not same_results(rerun, each)), None):
         return Fidelity("flaky", f"Reruns disagree with each other: {_disagreement(rerun, other)}.")
     if recorded.rewards is None and rerun.rewards is not None:
-        if hard := [doubt for doubt in evidence.doubts if doubt.hard]:
+        if hard := [doubt for doubt in evidence.doubts if doubt.hard or doubt.decisive]:
             return _diverged(evidence, hard[0].text)
         return Fidelity("unavailable", f"{recorded.error} The rerun gave {show_rewards(rerun.rewards)}.")
     if not same_results(recorded, rerun):
@@ -72,9 +76,15 @@ def assess(evidence: FidelityInputs) -> Fidelity:
 
 def _steady(names: list[str], evidence: FidelityInputs) -> list[str]:
     """Those whose words are not simply different in every run."""
-    second = evidence.reruns[1] if len(evidence.reruns) > 1 else evidence.again()
-    varying = differing_complaints(evidence.reruns[0], second)
-    return [name for name in names if name not in varying]
+    said, now = complaints(evidence.recorded), complaints(evidence.reruns[0])
+    is_order = all(differ_only_in_order(said[name], now[name]) for name in names)
+    for number in range(1, 1 + (_RERUNS_FOR_ORDER if is_order else 1)):
+        other = evidence.reruns[number] if number < len(evidence.reruns) else evidence.again()
+        varying = differing_complaints(evidence.reruns[0], other)
+        names = [name for name in names if name not in varying]
+        if not names:
+            break
+    return names
 
 
 def _weigh(evidence: FidelityInputs, *, has_same_words: bool) -> Fidelity:
@@ -83,6 +93,11 @@ def _weigh(evidence: FidelityInputs, *, has_same_words: bool) -> Fidelity:
     has_tests = bool(recorded.tests and rerun.tests)
     agreed = f"The rerun gave {show_rewards(rerun.rewards)}, as recorded"
     reproduced = Fidelity("reproduced", f"{agreed}, with the same per-test results." if has_tests else f"{agreed}.")
+    if decisive := next((doubt for doubt in evidence.doubts if doubt.decisive), None):
+        return _diverged(evidence, f"{agreed}, but that does not show the same files. {decisive.text}")
+    if not evidence.has_calls and not evidence.exact:
+        reason = "but the trajectory has no call that could be replayed, so the rebuild is only the untouched task"
+        return Fidelity("unavailable", f"{agreed}, {reason}.")
     doubts = [doubt for doubt in evidence.doubts if doubt.hard or not evidence.passed]
     if not doubts and (evidence.passed or evidence.exact or has_tests or evidence.outputs_agreed):
         return reproduced
@@ -98,7 +113,9 @@ def _weigh(evidence: FidelityInputs, *, has_same_words: bool) -> Fidelity:
 
 
 def _diverged(evidence: FidelityInputs, finding: str) -> Fidelity:
-    with_step = sorted((it for it in evidence.doubts if it.step), key=lambda it: (not it.hard, it.step))
+    with_step = sorted(
+        (it for it in evidence.doubts if it.step), key=lambda it: (not it.decisive, not it.hard, it.step)
+    )
     first = with_step[0] if with_step else None
     causes = ["The task has changed since the trial."] if evidence.task_match == "changed" else []
     if evidence.offline_steps:

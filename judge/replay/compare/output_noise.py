@@ -1,6 +1,7 @@
 """What differs between two honest runs of the same command."""
 
 import re
+from datetime import UTC, datetime, timedelta
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,500}(?:\x07|\x1b\\)|[ -/]*[0-~])")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufeff]")
@@ -14,12 +15,11 @@ _RULES = [
     for pattern, mask in [
         (r"^(?:/usr)?(?:/bin/)?-?(?:ba|da)?sh: (?:(?:eval|-c): |line \d+: |\d+: )*", "sh: "),
         (r"command not found$", "not found"),
-        (r"^total [\d.]+[KMG]?$|^\[\d+\][+-]? +(?:\d+$|Done|Exit|Terminated|Killed).*", ""),
+        (r"^\[\d+\][+-]? +(?:\d+$|Done|Exit|Terminated|Killed).*", ""),
         (r"^[ ~^]+$", ""),  # only some Python versions underline a traceback
         (r'^(\s*File "[^"]*/lib/python[^"]*", line )\d+', r"\1"),
         (r"^(?:real|user|sys)\s+[\dm.]+s?$", "<time>"),
-        (rf"(?:\b\w{{3}},? )?(?:{_MONTH} +\d+|\d+[ /]{_MONTH}[ /]\d{{4}})[ :]{_CLOCK}(?: \d{{4}})?", "<time>"),
-        (rf"(?:\b\d{{4}}[-/]\d\d[-/]\d\d[T ]|\b){_CLOCK}", "<time>"),
+        (rf"(?<![\d:])(?<!\d[-/]\d\d[T ]){_CLOCK}", "<time>"),
         (r"(?<![\w.])\d+(?:\.\d+)?(?:e-\d+)? ?(?:[mµun]?s|secs?|seconds?|it/s|[kKMG]i?B/s)\b", "<time>"),
         (r"(?i)\b((?:elapsed|took|duration|runtime|time taken)[ a-z_]{0,12}[:=]? *)[\d.]+", r"\1<time>"),
         (r"(?i)\b(p[gp]?id\W{0,3}|process )\d+", r"\1<pid>"),
@@ -35,6 +35,20 @@ _RULES = [
         (r"(\d\.\d{10})\d+", r"\1"),  # the last digits depend on the processor and on the order of a sum
     ]
 ]
+_DATE = re.compile(
+    rf"(?:\b[A-Z][a-z]{{2}},? )?(?:{_MONTH}[a-z]* +\d\d?(?:, \d{{4}})?|\d\d?[ /]{_MONTH}[a-z]*[ /]\d{{4}}"
+    rf"|\b\d{{4}}[-/]\d\d[-/]\d\d|\b\d\d/\d\d/\d{{2,4}})(?:[T :]{_CLOCK}(?: \d{{4}})?|[T ]\d\d:\d\d)?"
+)
+_TODAY_FORMATS = ("%Y-%m-%d", "%Y/%m/%d", "%m/%d/", "%d/%m/", "%b %d", "%b %e", "%B %d", "%d %b", "%d %B", "%d/%b/")
+_BLOCK_COUNT = re.compile(r"total [\d.]+[KMG]?")
+# Packed formats hold times and versions, so their size varies by a few bytes.
+_PACKED = re.compile(r"\.(?:xlsx|docx|pptx|zip|t?gz|bz2|xz|png|pdf|parquet|pkl|joblib|npz|pyc|so|o|jar|whl|log)$")
+_NOTICE = re.compile(
+    r"\s*(?:\[notice\] |WARNING: (?:Running pip as|You are using pip|Skipping /|The directory .* is not writable|apt )"
+    r"|You should consider upgrading|DEPRECATION: |Requirement already satisfied|Looking in indexes|Using cached "
+    r"|Downloading \S+ \(|━|npm (?:notice|warn|WARN)|debconf: |(?:Get|Hit|Ign):\d+ |Matplotlib is building the font)"
+)
+_PYTHON_WARNING = re.compile(r"\S+:\d+: \w*(?:Deprecation|Future|Pandas\d)Warning: ")
 _LONGEST_MASKED_LINE = 2000
 
 
@@ -43,11 +57,37 @@ def plain_lines(output: str) -> list[str]:
     return _CONTROL.sub("", _ESCAPE.sub("", output)).replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
-def without_noise(line: str) -> str:
+def content_lines(output: str) -> list[str]:
+    """Without what tools say about themselves, and without the count of disk blocks that heads a long listing."""
+    lines, kept = plain_lines(output), []
+    for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
+        is_block_count = _BLOCK_COUNT.fullmatch(line.strip()) and is_listing(after)
+        is_warned_of = _PYTHON_WARNING.match(before) and line.startswith("  ")
+        if not (is_block_count or is_warned_of or _NOTICE.match(line) or _PYTHON_WARNING.match(line)):
+            kept.append(line)
+    return kept
+
+
+def is_listing(line: str) -> bool:
+    """Whether it is a line of `ls -l`."""
+    return _LISTING.fullmatch(line.strip()) is not None
+
+
+def tells_the_date(output: str) -> bool:
+    """Whether a replay printed the present day. If it did not, its dates are data, and must match the record's."""
+    now = datetime.now(UTC)
+    days = [now + timedelta(hours=hours) for hours in (-14, 14, 0)]  # in any time zone
+    return any(day.strftime(form) in output for day in days for form in _TODAY_FORMATS)
+
+
+def without_noise(line: str, *, dates: bool) -> str:
     line = line.strip()
     if listed := _LISTING.fullmatch(line):
         kind, size, name = listed.groups()
-        line = f"{kind} {size if kind == '-' else ''} {name}"
+        is_telling = kind == "-" and (size == "0" or not _PACKED.search(name))
+        return f"{kind} {size if is_telling else ''} {name}"
+    if dates:
+        line = _DATE.sub("<time>", line)
     if len(line) <= _LONGEST_MASKED_LINE:
         for pattern, mask in _RULES:
             line = pattern.sub(mask, line)
@@ -56,3 +96,8 @@ def without_noise(line: str) -> str:
 
 def squeezed(text: str) -> str:
     return "".join(text.split())
+
+
+def compact(line: str) -> str:
+    """Without white space, but for that which keeps two numbers apart."""
+    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(line.split()))

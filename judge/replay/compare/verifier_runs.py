@@ -15,6 +15,7 @@ _VOLATILE = re.compile(
     re.IGNORECASE,
 )
 _WORD = re.compile(r"-?\d+\.\d+(?:e[-+]?\d+)?|-?\w+")
+_SET = re.compile(r"\{([^{}]*)\}")
 _INSTALLER = re.compile(
     r"\s*(?:Requirement already|Collecting|Downloading|Install(?:ed|ing)|Successfully installed|Using cached|\[notice\]"
     r"|WARNING:|(?:Get|Hit|Ign|Err):\d|W: |Reading (?:package|state)|Building dependency|Fetched|Setting up|Unpacking"
@@ -59,10 +60,19 @@ def differing_complaints(one: Verification, other: Verification) -> list[str]:
     return [name for name in said if name in also_said and _gist(said[name]) != _gist(also_said[name])]
 
 
-def _gist(text: str) -> list[str]:
-    """Without times, addresses, the order of a set, or the last digits of a float."""
-    words = _WORD.findall(_VOLATILE.sub(" ", text))
-    return sorted(f"{float(word):.6g}" if "." in word else word for word in words)
+def differ_only_in_order(one: str, other: str) -> bool:
+    return sorted(_words(one)) == sorted(_words(other))
+
+
+def _gist(text: str) -> list[list[str]]:
+    """Without the order of lines or of a set. The order of a list or a sentence is part of what was said."""
+    text = _SET.sub(lambda found: ",".join(sorted(item.strip() for item in found[1].split(","))), text)
+    return sorted(filter(None, map(_words, text.splitlines())))
+
+
+def _words(text: str) -> list[str]:
+    """Without times, addresses, or the last digits of a float."""
+    return [f"{float(word):.6g}" if "." in word else word for word in _WORD.findall(_VOLATILE.sub(" ", text))]
 
 
 def same_results(one: Verification, other: Verification) -> bool:

@@ -5,7 +5,7 @@ import re
 from judge.replay.actions import Type
 from judge.replay.compare.command_output import Screens, compare_typed, differing
 from judge.replay.play.agent_account import AgentAccount
-from judge.replay.play.playback import Comparison
+from judge.replay.play.playback import Comparison, out_of_time
 from judge.replay.play.processes import Group, foreground
 from judge.replay.play.terminal import Console, mark_format, new_token
 
@@ -45,7 +45,7 @@ class LastingShell:
         in_time = self._await(console, action, patience_sec)
         comparison = self._compare(console, action)
         if not in_time and action.returns == "next":
-            return Comparison(f"still running after {patience_sec:.0f} s; the recorded command finished", hard=True)
+            return out_of_time(f"still running after {patience_sec:.0f} s; the recorded command finished")
         return over if over and not (comparison and comparison.hard) else comparison
 
     def close(self) -> list[str]:
@@ -82,7 +82,7 @@ class LastingShell:
         """Keys that were meant for a running program find the shell's prompt."""
         if not (action.interrupts or (action.for_program and action.keys)) or self.busy or console.status is None:
             return None
-        return Comparison("the command had already ended; the recorded one was still running", hard=True)
+        return out_of_time("the command had already ended; the recorded one was still running")
 
     def _send(self, console: Console, keys: str) -> None:
         if keys:
@@ -111,7 +111,10 @@ class LastingShell:
         output, keys = self._output + console.take(), self._keys
         self._output, self._keys = "", []
         if action.screen:
-            return self._screens.compare(action.seen, keys, output)
+            comparison = self._screens.compare(action.seen, keys, output)
+            # A program that is only behind the recorded one has not yet shown a difference.
+            is_behind = not self._idle and comparison is not None and comparison.difference and not comparison.hard
+            return None if is_behind else comparison
         if action.seen.ending != "finished":
             self._output = output  # The record may show it only at a later look.
             offline = differing("the command failed", action.seen.text, output)

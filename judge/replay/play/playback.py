@@ -1,8 +1,9 @@
 """How a replay compared with the record."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from judge.replay.actions import Untranslated
+from judge.replay.actions import Move, Untranslated
 
 
 @dataclass(frozen=True)
@@ -12,9 +13,21 @@ class Comparison:
     difference: str | None = None
     hard: bool = False
     offline: bool = False
+    lines: tuple[str, ...] = ()  # those that only one side printed
+    only_order: bool = False  # the same lines, in another order or not as often
+    is_timing: bool = False  # work ended sooner or later than in the record
 
 
 AGREED = Comparison()
+
+
+def out_of_time(detail: str) -> Comparison:
+    return Comparison(detail, hard=True, is_timing=True)
+
+
+class Played(NamedTuple):
+    move: Move
+    comparison: Comparison | None
 
 
 @dataclass(frozen=True)
@@ -33,3 +46,5 @@ class Playback:
     unknown: tuple[Untranslated, ...] = ()
     offline: tuple[int, ...] = ()  # steps that failed for lack of the network; each is also a mismatch
     notes: tuple[str, ...] = ()
+    moves: tuple[Played, ...] = ()
+    had_background_work: bool = False

@@ -13,7 +13,7 @@ from judge.replay.play.agent_account import AgentAccount, launch_line
 from judge.replay.play.background import Jobs
 from judge.replay.play.file_actions import FileTools
 from judge.replay.play.lasting_shell import LastingShell
-from judge.replay.play.playback import Comparison, Mismatch, Playback
+from judge.replay.play.playback import Comparison, Mismatch, Playback, Played, out_of_time
 from judge.replay.play.processes import groups_of
 from judge.replay.play.python_cells import Kernel
 from judge.replay.play.terminal import new_token
@@ -54,8 +54,10 @@ def play(
     player = _Player(AgentAccount(sandbox, user, cwd, env or {}), pace)
     outcomes = player.play_all(moves)
     notes = player.finish(whole)
-    compared = [(step, comparison) for step, comparison in outcomes if comparison]
-    mismatches = tuple(Mismatch(step, each.difference, each.hard) for step, each in compared if each.difference)
+    compared = [(move.step, comparison) for move, comparison in outcomes if comparison]
+    mismatches = tuple(
+        Mismatch(step, each.difference, each.hard) for step, each in compared if each.difference and not each.only_order
+    )
     return Playback(
         played=len(outcomes),
         compared=len(compared),
@@ -64,6 +66,8 @@ def play(
         unknown=tuple(each for each in script.untranslated if chosen(each.step, each.task_step)),
         offline=tuple(dict.fromkeys(step for step, each in compared if each.offline)),
         notes=tuple(notes),
+        moves=tuple(outcomes),
+        had_background_work=player.had_background_work,
     )
 
 
@@ -80,17 +84,18 @@ class _Player:
         self._present: set[int] | None = None  # processes from before the agent put anything in the background
         self._in_background = False
         self._cut_short = False
+        self.had_background_work = False
 
-    def play_all(self, moves: list[Move]) -> list[tuple[int, Comparison | None]]:
-        outcomes: list[tuple[int, Comparison | None]] = []
+    def play_all(self, moves: list[Move]) -> list[Played]:
+        outcomes: list[Played] = []
         for move in moves:
             if self._pace.left <= 0:
-                late = Comparison("the replay took far longer than the agent did, and stopped here", hard=True)
-                return [*outcomes, (move.step, late)]
+                late = out_of_time("the replay took far longer than the agent did, and stopped here")
+                return [*outcomes, Played(move, late)]
             self._let_background_work(move.began)
             self._pace.reach(move.began)
             with doing(f"replaying step {move.step} of {moves[-1].step}"):
-                outcomes.append((move.step, self._play(move, last_step=move.step == moves[-1].step)))
+                outcomes.append(Played(move, self._play(move, last_step=move.step == moves[-1].step)))
             if self._cut_short:
                 break
         return outcomes
@@ -141,16 +146,22 @@ class _Player:
         output = before + after
         self._place.moved_to = folder or self._place.moved_to
         if result.timed_out and seen.ending == "finished":
-            return differing(
-                f"still running after {seconds:.0f} s; the recorded command finished", seen.text, output, hard=True
+            return replace(
+                differing(
+                    f"still running after {seconds:.0f} s; the recorded command finished", seen.text, output, hard=True
+                ),
+                is_timing=True,
             )
         if result.timed_out:
             self._notes.append(f"Step {move.step} did not finish in the record, and was stopped after {seconds:.0f} s.")
             self._cut_short = at_timeout
             return None
         if seen.ending == "killed":
-            return differing(
-                "the command ended; the recorded one was stopped at its time limit", seen.text, output, hard=True
+            return replace(
+                differing(
+                    "the command ended; the recorded one was stopped at its time limit", seen.text, output, hard=True
+                ),
+                is_timing=True,
             )
         if at_timeout:
             self._notes.append(
@@ -165,6 +176,7 @@ class _Player:
         if (starts or isinstance(action, Type)) and self._present is None:
             self._present = {process.pid for process in self._place.processes()}
         self._in_background |= starts
+        self.had_background_work |= starts or (isinstance(action, Type) and action.returns == "never")
 
     def _let_background_work(self, moment: datetime | None) -> None:
         """Work went on while the model thought. Give it that time, but none once it is done or only serves."""
