@@ -95,15 +95,18 @@ def corrupted(trajectory: Trajectory, instruction: str, chance: random.Random) -
     """The kinds in turn. Earlier drafts are overwritten, so the last call that makes each file is the one corrupted."""
     last: dict[str, tuple[int, Call]] = {}
     scripts: dict[str, str] = {}
+    sources: dict[str, tuple[int, Call]] = {}
     for index, step in enumerate(trajectory.steps):
         for call in step.calls:
             alone = replace(trajectory, steps=(replace(step, calls=(call,)),))
             effects = effects_of([move.action for move in translate(alone).moves])
             scripts |= effects.texts
+            sources |= dict.fromkeys(effects.texts, (index, call))
             code = effects.code + "".join(scripts.get(name, "") for name in effects.reads if effects.programs)
             saved = file_names_in(code) if re.search(r"""dump\(|\.to_csv|\.save\(|["']w["']""", code) else set()
             for name in (effects.writes | saved) & file_names_in(instruction):
                 last[name] = index, call
+                last |= {script: sources[script] for script in effects.reads & sources.keys()}
     seen = [trajectory]
     for corrupt in chance.sample(CORRUPTIONS, len(CORRUPTIONS)) * 10 if last else ():
         index, call = last[chance.choice(sorted(last))]

@@ -12,7 +12,12 @@ from judge.replay.deliverables import file_names_in
 from judge.replay.play.playback import Comparison, Played
 
 _MESSAGE = "the message"
-_READING_VERBS = re.compile(r"\b(?:get|list|ls|read|view|show|search|find|grep|glob|look\w*|fetch|think|plan|todos?)\b")
+_READING_VERBS = re.compile(
+    r"\b(?:get|list|ls|cat|read|view|preview|show|search|find|grep|glob|look\w*|fetch|browse|inspect|describe|check|count"
+    r"|info|status|think|plan|todos?|memory|ask|notify)\b"
+)
+_PATH_ARGUMENTS = re.compile(r"path|file_?name|^file$|dest|target")
+_SENTENCE = re.compile(r"(?:[^\W\d_]+,? ){2}[^>|{]*")
 _WRITING_VERBS = re.compile(
     r"\b(?:write|edit|create|delete|remove|move|copy|replace|insert|patch|apply|save|put|append|run|exec\w*|shell|bash)\b"
 )
@@ -67,24 +72,36 @@ def _lost_turn(lost: Untranslated, trajectory: Trajectory) -> Turn:
     calls = [call for call in step.calls if call.name == lost.tool] if step else []
     if calls and not any(map(_may_write, calls)):
         return Turn(-1, lost.step, Effects(), None, lost)
-    values = [value for call in calls for key, value in call.arguments.items() if _ACTING_ARGUMENTS.search(key.lower())]
-    named = file_names_in(json.dumps(values or [call.arguments for call in calls]))
-    if step and not calls and lost.tool == _MESSAGE:
-        named = file_names_in(step.message) if "```" in step.message else set()
-    return Turn(-1, lost.step, Effects(programs=[lost.tool], writes=named), Comparison(lost.reason, hard=True), lost)
+    effects = Effects(programs=[lost.tool])
+    for call in calls:
+        # A tool that is given nothing but a path has nothing to write there, unless its name says so.
+        has_content = len(call.arguments) > 1 or _WRITING_VERBS.search(_words_of(call.name))
+        for key, value in call.arguments.items():
+            text = value if isinstance(value, str) else json.dumps(value)
+            if not _PATH_ARGUMENTS.search(key.lower()):
+                effects.reads |= file_names_in(text.replace("\\n", "\n"))
+            elif has_content:
+                effects.writes |= file_names_in(text)
+    if step and lost.tool == _MESSAGE and "```" in step.message:
+        effects.reads = file_names_in(step.message)
+    return Turn(-1, lost.step, effects, Comparison(lost.reason, hard=True), lost)
+
+
+def _words_of(name: str) -> str:
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower()
 
 
 def _may_write(call: Call) -> bool:
-    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", call.name).lower()
+    words = _words_of(call.name)
     if _WRITING_VERBS.search(words) and not re.search(r"\b(?:todos?|plan|memory)\b", words):
         return True
     if _READING_VERBS.search(words):
         return False
-    keys = " ".join(call.arguments).lower()
-    return bool(_ACTING_ARGUMENTS.search(keys)) or any(
-        isinstance(value, str) and re.fullmatch(r"\S+", value) and file_names_in(value)
-        for value in call.arguments.values()
-    )
+    if _ACTING_ARGUMENTS.search(" ".join(call.arguments).lower()):
+        return True
+    # A path stands alone or in a command. A file that is named in a sentence is only spoken of.
+    texts = [it if isinstance(it, str) else json.dumps(it) for it in call.arguments.values()]
+    return any(file_names_in(text) and not _SENTENCE.fullmatch(text) for text in texts)
 
 
 def without_differences(turns: Sequence[Turn], indexes: Collection[int]) -> list[Turn]:

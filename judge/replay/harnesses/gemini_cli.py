@@ -60,7 +60,7 @@ def _shell(call: Call, context: Context) -> list[Action]:
 def _replace(call: Call, _: Context) -> list[Action]:
     every = flag(call.arguments.get("allow_multiple")) or (number(call.arguments.get("expected_replacements")) or 1) > 1
     change = Replacement(text(call, "old_string"), text(call, "new_string"), every)
-    return [Edit(text(call, "file_path"), (change,), loose=True)]
+    return [Edit(text(call, "file_path"), (change,), loose=True), *_echoed(call)]
 
 
 def _read(call: Call, _: Context) -> list[Action]:
@@ -69,7 +69,15 @@ def _read(call: Call, _: Context) -> list[Action]:
 
 
 def _write(call: Call, _: Context) -> list[Action]:
-    return [Write(text(call, "file_path"), text(call, "content"))]
+    return [Write(text(call, "file_path"), text(call, "content")), *_echoed(call)]
+
+
+def _echoed(call: Call) -> list[Action]:
+    """Gemini CLI may correct a change before it makes it. Its result shows the file, with `...` for what it skips."""
+    shown = (call.result or "").partition("Here is the updated code:\n")[2]
+    if shown.strip() == text(call, "content", "").strip():
+        return []
+    return viewed(text(call, "file_path"), re.sub(r"(?m)^\.\.\.$", "", shown))
 
 
 GEMINI_CLI = Translator(
