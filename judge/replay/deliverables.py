@@ -22,18 +22,18 @@ _SYSTEM_FOLDERS = ("/proc", "/sys", "/dev", "/usr/lib", "/usr/local/lib", "/usr/
 
 def file_names_in(text: str) -> set[str]:
     """Without their folders, since commands name one file by many paths."""
-    return {*_FILE_NAME.findall(text), *map(posixpath.basename, _file_paths_in(text))}
+    return {*_FILE_NAME.findall(text), *map(posixpath.basename, paths_in(text))}
 
 
-def _file_paths_in(text: str) -> set[str]:
-    """A path that the text also continues is a folder."""
+def paths_in(text: str) -> set[str]:
+    """Absolute paths, but for those that the text also continues, which are folders."""
     paths = set(_ABSOLUTE_PATH.findall(text))
     return {path for path in paths if f"{path}/" not in text}
 
 
 def names_to_be_made(instruction: str, untouched: Sandbox) -> set[str]:
     """The files that the instruction names and the untouched task lacks."""
-    paths = sorted(_file_paths_in(instruction))[:_MOST_SOUGHT]
+    paths = sorted(paths_in(instruction))[:_MOST_SOUGHT]
     bare_names = sorted(file_names_in(instruction) - set(map(posixpath.basename, paths)))[:_MOST_SOUGHT]
     # Without a suffix or a folder to be in, such a path is more likely a server's route.
     test = '[ ! -e "$p" ] && { top=${p#/}; [ -d "/${top%%/*}" ] || [ "${p%.*}" != "$p" ]; }'

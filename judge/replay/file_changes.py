@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from judge.replay.deliverables import paths_in
 from judge.replay.results import Changes, FileChange
 from sandbox.base import Entry, Sandbox, SandboxError
 
@@ -54,17 +55,19 @@ def read_file(sandbox: Sandbox, path: str) -> Entry | None:
         return None
 
 
-def survey(sandbox: Sandbox, before: Survey | None = None) -> Survey | None:
+def survey(sandbox: Sandbox, instruction: str, before: Survey | None = None) -> Survey | None:
     """With `before`, read what is new since then, and what was read then, ahead of the rest."""
     found = sandbox.changes()
     if found is None:
         return None
     parents = {posixpath.dirname(change.path) for change in found}
-    kinds = {it.path: it.kind for it in found if it.path not in parents and not NOISE.search(it.path)}
+    named = paths_in(instruction)
+    leaves = [it for it in found if it.path not in parents]
+    kinds = {it.path: it.kind for it in leaves if it.path in named or not NOISE.search(it.path)}
     # A folder counts as modified when a file came and went in it. Reading it would fetch all that it holds.
     for folder in _matching(sandbox, '[ -d "$p" ] && [ ! -L "$p" ]', [p for p in kinds if kinds[p] == "modified"]):
         kinds.pop(folder, None)
-    present = _by_interest(kinds, [path for path in kinds if kinds[path] != "deleted"])
+    present = _by_interest(kinds, [path for path in kinds if kinds[path] != "deleted"], instruction)
     if before is None:
         return Survey(kinds, _read(sandbox, present[:MAX_FILES]))
     written = set(_matching(sandbox, f'[ "$p" -nt {_MARK} ]', before.unread))
@@ -86,9 +89,18 @@ def _matching(sandbox: Sandbox, test: str, paths: Collection[str]) -> list[str]:
     return [path for path in sandbox.exec(loop, user="root", cwd="/").output.split("\0") if path]
 
 
-def _by_interest(kinds: Mapping[str, Kind], paths: Iterable[str]) -> list[str]:
-    """The work itself comes before installed packages, and a changed system file before a new one."""
-    return sorted(paths, key=lambda path: (bool(BULK.search(path)), kinds.get(path) == "added", path))
+def _by_interest(kinds: Mapping[str, Kind], paths: Iterable[str], instruction: str) -> list[str]:
+    """What the instruction names comes first, and installed packages last. A changed file comes before a new one."""
+    named, words = paths_in(instruction), {word.rstrip(".") for word in re.findall(r"[\w.-]+", instruction)}
+
+    def rank(path: str) -> int:
+        if path in named:
+            return 0
+        if BULK.search(path):
+            return 3
+        return 1 if posixpath.basename(path) in words else 2
+
+    return sorted(paths, key=lambda path: (rank(path), kinds.get(path) == "added", path.count("/"), path))
 
 
 def _read(sandbox: Sandbox, paths: Iterable[str]) -> dict[str, Entry | None]:
@@ -100,7 +112,7 @@ def _read(sandbox: Sandbox, paths: Iterable[str]) -> dict[str, Entry | None]:
     return contents
 
 
-def compare(before: Survey, after: Survey, original: Reader) -> Changes:
+def compare(before: Survey, after: Survey, original: Reader, instruction: str) -> Changes:
     """`original` reads a file that `before` left as the image has it."""
     gone = (path for path in before.kinds if path not in after.kinds and before.kinds[path] == "added")
     kinds: dict[str, Kind] = dict.fromkeys(gone, "deleted")
@@ -112,7 +124,7 @@ def compare(before: Survey, after: Survey, original: Reader) -> Changes:
             kinds[path] = "added"
         elif path in after.written or (old and path in after.contents and not _alike(old, new)):
             kinds[path] = "modified"
-    paths = _by_interest(kinds, kinds)
+    paths = _by_interest(kinds, kinds, instruction)
     files = []
     for path in paths[:MAX_FILES]:
         old = None if kinds[path] == "added" else before.contents.get(path) if path in before.kinds else original(path)

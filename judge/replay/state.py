@@ -95,7 +95,7 @@ class TaskSandboxes:
         """How the untouched task already differs from its image."""
         with self._lock:
             if self._initial is None and self.plan.environment.has_setup:
-                self._initial = changes.survey(self.untouched())
+                self._initial = changes.survey(self.untouched(), self.plan.task.instruction)
             return self._initial or Survey()
 
     def close(self) -> None:
@@ -189,8 +189,8 @@ class State:
             workspace.sandbox.put(entries)
             with doing("running an experiment"):
                 ran = workspace.run(script, timeout_sec) if script is not None else None
-            after = changes.survey(workspace.sandbox, before) if before else None
-            changed = changes.compare(before, after, self._sandboxes.original) if before and after else None
+            after = changes.survey(workspace.sandbox, self._instruction, before) if before else None
+            changed = self._compare(before, after) if before and after else None
             verification = self._finish(workspace, script, timeout_sec)
         return _with_log(Attempt(verification=verification, changes=changed, whole=workspace.ran_whole), ran)
 
@@ -247,6 +247,10 @@ class State:
             saved.snapshot.close()
 
     @property
+    def _instruction(self) -> str:
+        return self._sandboxes.plan.task.instruction
+
+    @property
     def _stage(self) -> Stage:
         return self._sandboxes.plan.stages[self._work.last_stage(self._sandboxes.plan)]
 
@@ -297,7 +301,7 @@ class State:
     def _survey_before(self, workspace: Workspace, saved: _Saved | None) -> Survey | None:
         if not self._work.leaves_files and not self._sandboxes.plan.environment.has_setup:
             return Survey()
-        before = (saved and saved.survey) or changes.survey(workspace.sandbox)
+        before = (saved and saved.survey) or changes.survey(workspace.sandbox, self._instruction)
         if saved:
             saved.survey = before
         if before:
@@ -311,11 +315,14 @@ class State:
 
     def _changes_in(self, workspace: Workspace) -> Changes | None:
         with doing("listing the changed files"):
-            after = changes.survey(workspace.sandbox)
+            after = changes.survey(workspace.sandbox, self._instruction)
         if after is None:
             return None
         before = self._sandboxes.initial().with_files(workspace.progress.given)
-        return changes.compare(before, after, self._sandboxes.original)
+        return self._compare(before, after)
+
+    def _compare(self, before: Survey, after: Survey) -> Changes:
+        return changes.compare(before, after, self._sandboxes.original, self._instruction)
 
 
 def _is_alive(sandbox: Sandbox) -> bool:

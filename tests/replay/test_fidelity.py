@@ -57,3 +57,23 @@ def test_shell_opens_the_submission_as_of_a_step(tmp_path, engine):
     assert rehear("shell", trial, "--step", 2, "-c", "cat total.txt; exit 5", expect=5).stdout == "7\n"
     assert "got 42" in rehear("shell", trial, stdin="echo got $(cat total.txt)\nexit\n").stdout
     assert "has 3 steps" in rehear("shell", trial, "--step", 9, expect=2).stderr
+
+
+def test_a_difference_counts_by_whether_it_reaches_the_deliverable(tmp_path, engine):
+    lax = make_task(tmp_path / "lax", {"tests/test.sh": SUM_TEST.replace("= 42", "!= 0")})
+    task, job = make_task(tmp_path / "sum"), tmp_path / "job"
+    make_trial(job / "other_machine", task, [bash_step("nproc", "640")], 0)
+    make_trial(job / "other_file", lax, [bash_step("echo $((40 + 1)) > total.txt; cat total.txt", "42")])
+    make_trial(job / "no_calls", lax, [{"source": "agent", "message": "Done."}])
+    edits = [bash_step("echo 'echo $RANDOM$RANDOM' >> tool.sh"), bash_step("bash tool.sh", "-1"), SUM_COMMAND]
+    make_trial(job / "varies_by_itself", task, edits)
+    rows = {row["trial_name"]: row for row in rehear("replay", job, "--offline", "--json", "-n", 2).rows}
+    assert {name: row["replay"] for name, row in rows.items()} == {
+        "other_machine": "reproduced",
+        "other_file": "diverged",
+        "no_calls": "unavailable",
+        "varies_by_itself": "reproduced",
+    }
+    assert rows["other_machine"]["notes"] == []
+    assert "total.txt may not be" in rows["other_file"]["replay_reason"]
+    assert "second replay" in rows["varies_by_itself"]["notes"][-1]

@@ -13,6 +13,7 @@ from judge.common.files import decode, is_file_inside, read_bytes
 from judge.common.rewards import PassRule
 from judge.common.text import clean, clip
 from judge.hearing.tools.execute import describe_verification
+from judge.replay.deliverables import paths_in
 from judge.replay.file_changes import BULK, read_file
 from judge.replay.results import Attempt
 from judge.replay.task_states import TaskStates
@@ -139,7 +140,8 @@ class ProbeContext:
         changes = self.oracle.changes if self.oracle else None
         if changes is None or self.task_states.oracle is None:
             return []
-        written = [it for it in changes.files if it.sha256 and not BULK.search(it.path)]
+        named = paths_in(self.task.instruction)
+        written = [it for it in changes.files if it.sha256 and (it.path in named or not BULK.search(it.path))]
         written.sort(key=lambda it: not self.asks_for(it.path))
         products = []
         with self.task_states.oracle.open() as copy:
