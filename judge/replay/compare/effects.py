@@ -147,7 +147,8 @@ def _add_redirect(effects: Effects, node: Node) -> None:
     body = statement.child_by_field_name("body")
     while body and body.type == "list":  # The grammar hangs the redirect on all of `a && b`.
         body = body.named_children[-1]
-    if body and re.match(r"(?:echo|printf)\b[^$`|]*\Z|cat\Z", _text(body)):
+    is_printed = body is not None and body.type == "command" and re.match(r"(?:echo|printf)\b|cat\Z", _text(body))
+    if body and is_printed and not any(it.type.endswith(("expansion", "substitution")) for it in _walk(body)):
         effects.texts[name] = effects.texts.get(name, "") + _text(statement).replace(_text(node), "", 1)
 
 
