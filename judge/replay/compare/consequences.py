@@ -19,7 +19,8 @@ from judge.replay.play.playback import Comparison
 _WRITING_CODE = re.compile(
     r"""\.(?:save\w*|to_(?!dict|list|string|numpy|date|numeric|period)\w+|dump)\(|[wW]rite|["'][wa]b?\+?["']| -o """
 )
-_MISSING_PROGRAM = re.compile(r": (?:command )?not found")
+_MISSING_PROGRAM = re.compile(r": (?:command )?not found|No module named '?(?:pytest|mypy|pylint|flake8)\b")
+_CHECKER = re.compile(r"(?:python[\d.]* -m )?(?:pytest|mypy|pylint|flake8|pyflakes|shellcheck|ruff check)\b(?!.*--fix)")
 
 
 @dataclass
@@ -34,6 +35,7 @@ class Consequences:
 class _Cause:
     turn: Turn
     is_lost_write: bool  # then no later run of the file makes up for it
+    is_guess: bool = False  # the step failed, and nothing says what else would make the file
 
 
 def weigh(
@@ -73,6 +75,7 @@ class _Files:
     instruction: str
     texts: dict[str, str] = field(default_factory=dict)  # all that the agent spelt out for each file
     written: set[str] = field(default_factory=set)  # by a step that says so
+    read: set[str] = field(default_factory=set)
     in_doubt: dict[str, _Cause] = field(default_factory=dict)
     suspects: list[Turn] = field(default_factory=list)  # turns whose difference is not plainly harmless
 
@@ -100,14 +103,16 @@ class _Files:
     def _note_writes(self, effects: Effects) -> None:
         for name in effects.writes:
             # A file that the agent changes without having made it is the task's own, so that change is the work.
-            is_edit = name not in self.written | effects.replaces and bool(file_names_in(name) or name in effects.texts)
-            if is_edit or name in file_names_in(self.instruction):
+            was_there = name not in self.written and (name in self.read or name not in effects.replaces)
+            is_work = bool(file_names_in(name) or name in effects.texts) and not name.endswith(".log")
+            if (was_there and is_work) or name in file_names_in(self.instruction):
                 self.deliverables.add(name)
             if name in effects.replaces:
                 self.texts.pop(name, None)
         for name, text in effects.texts.items():
             self.texts[name] = f"{self.texts.get(name, '')}\n{text}"
         self.written |= effects.writes
+        self.read |= effects.reads
 
     def _is_harmless(self, turn: Turn, comparison: Comparison) -> bool:
         effects = turn.effects
@@ -115,11 +120,11 @@ class _Files:
             return bool(effects.programs or effects.lists or not effects.shows & self.deliverables)
         if not comparison.hard and comparison.lines and all(map(is_listing, comparison.lines)):
             return not self._listed(comparison)
-        if effects.programs or effects.writes:
+        if effects.writes or effects.shows & self.deliverables:
             return False
-        if any(_MISSING_PROGRAM.search(line) for line in comparison.lines):
+        if any(map(_MISSING_PROGRAM.search, comparison.lines)) and all(map(_CHECKER.match, effects.programs)):
             return True  # It would only have looked.
-        if effects.reads & (self.deliverables | self.written):
+        if effects.programs or effects.reads & (self.deliverables | self.written):
             return False
         return (effects.asks_machine or effects.lists) and not self._listed(comparison)
 
@@ -137,7 +142,8 @@ class _Files:
             lost = effects.writes if is_file_action else computed | (effects.writes & self._listed(comparison))
             names = lost | touched
             if effects.programs and not turn.lost_call and not names & self.deliverables:
-                names |= self.deliverables - self.written  # It may be what made them.
+                for name in self.deliverables - self.written:
+                    self.in_doubt.setdefault(name, _Cause(turn, is_lost_write=False, is_guess=True))
         elif comparison.lines and all(map(is_listing, comparison.lines)):
             lost, names = set(), self._listed(comparison)
         elif effects.asks_machine:
@@ -147,7 +153,7 @@ class _Files:
         if effects.lists:
             names |= self._listed(comparison)
         for name in names & (self.deliverables | self.written):
-            if name in lost or name not in self.in_doubt:
+            if name in lost or name not in self.in_doubt or self.in_doubt[name].is_guess:
                 self.in_doubt[name] = _Cause(turn, name in lost)
 
     def _confirm(self, turn: Turn) -> None:
@@ -157,6 +163,7 @@ class _Files:
 
     def _confirmed(self, effects: Effects) -> Iterator[str]:
         for name, cause in self.in_doubt.items():
-            is_repeat = bool(effects.programs) and set(cause.turn.effects.programs) <= set(effects.programs)
-            if name in effects.shows or (is_repeat and cause.turn.effects.programs and not cause.is_lost_write):
+            earlier = set(cause.turn.effects.programs)
+            is_repeat = bool(earlier) and earlier <= set(effects.programs) and not cause.is_lost_write
+            if name in effects.shows or is_repeat or (cause.is_guess and effects.programs):
                 yield name

@@ -113,6 +113,7 @@ def _add_command(effects: Effects, node: Node) -> None:
         effects.lists = True
     elif line.startswith("tee "):
         effects.writes.update(names[1:])
+        effects.replaces.update(() if "-a" in words else names[1:])
     elif _SHOWS_WHOLE.match(line) or _READS.match(line):
         effects.reads.update(names[1:])
         is_piped = node.parent is not None and node.parent.type == "pipeline"
@@ -120,8 +121,11 @@ def _add_command(effects: Effects, node: Node) -> None:
             effects.shows.update(names[1:])
     elif _CHANGES_LAST_ARGUMENT.match(line):
         effects.reads.update(names[1:-1])
-        # The last may be a folder, in which the file keeps its name.
-        effects.writes.update(names[-1:] if names and file_names_in(names[-1]) else names[1:])
+        if file_names_in(names[-1]):
+            effects.writes.add(names[-1])
+            effects.replaces.add(names[-1])
+        else:  # It may be a folder, in which the file keeps its name.
+            effects.writes.update(names[1:])
     elif _CHANGES_ARGUMENTS.match(line):
         effects.writes.update(names[1:])
     elif not _NEUTRAL.match(line):
