@@ -23,7 +23,8 @@ def pack(entries: Sequence[Entry]) -> bytes:
             if not entry.path.startswith("/") or "\0" in entry.path:
                 raise SandboxError(f"Cannot write {entry.path!r}: give an absolute path in the sandbox.")
             member = tarfile.TarInfo(posixpath.normpath(entry.path).lstrip("/"))
-            member.type, member.mode, member.mtime = _TAR_TYPES[entry.kind], entry.mode, int(time.time())
+            member.type, member.mode = _TAR_TYPES[entry.kind], entry.mode
+            member.mtime = int(time.time()) if entry.mtime is None else entry.mtime
             member.uid, member.gid = entry.uid, entry.gid
             member.size = len(entry.data) if entry.kind == "file" else 0
             member.linkname = os.fsdecode(entry.data) if entry.kind == "link" else ""

@@ -66,6 +66,7 @@ class Entry:
     mode: int = 0o644
     uid: int = 0
     gid: int = 0
+    mtime: int | None = None  # on the way in; None for the time of writing
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ Reruns = Annotated[int, Option(min=1, help="Rerun the verifier this often, to ca
 DryRun = Annotated[bool, Option("--dry-run", help="Estimate the cost; run and write nothing.")]
 RunPath = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 TaskRoots = Annotated[
-    list[Path] | None, Option("--tasks", metavar="DIR", help="Where tasks are, when the recorded path is gone.")
+    list[Path] | None, Option("--tasks", metavar="DIR", help="Where tasks are. They win over the recorded path.")
 ]
 TrialRoots = Annotated[list[Path] | None, Option("--trials", metavar="DIR", help="Where the trials are now.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON Lines on stdout, and nothing else.")]
@@ -139,6 +139,9 @@ class Sandboxing:
     allow_host_access: Annotated[
         bool, _sandbox("--allow-host-access", help="Consent to a compose file's host mounts and privileges.")
     ] = False
+    force_build: Annotated[
+        bool, _sandbox("--force-build", help="Build the task's Dockerfile, although the task names an image.")
+    ] = False
 
     def containers(self, settings: "Settings", most_at_once: int | None = None) -> "Containers":
         from judge.runs.containers import Containers
@@ -160,5 +163,6 @@ class Sandboxing:
             self.allow_host_access,
             downloads=self.downloads.absolute() if self.downloads else None,
             replay_downloads=self.replay_downloads,
+            force_build=self.force_build,
             refresh_before=time.time() if self.refresh_downloads else None,
         )

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -114,6 +114,9 @@ def sha256_of(path: Path) -> str:
 
 def digest_of(files: list[Path], root: Path) -> str:
     """One hash of names and contents, by the rule of Harbor's packager."""
-    named = sorted((path.relative_to(root).as_posix(), path) for path in files)
-    listing = "".join(f"{name}\0{sha256_of(path)}\n" for name, path in named)
+    return digest_of_hashes({path.relative_to(root).as_posix(): sha256_of(path) for path in files})
+
+
+def digest_of_hashes(hashes: Mapping[str, str]) -> str:
+    listing = "".join(f"{name}\0{hashes[name]}\n" for name in sorted(hashes))
     return "sha256:" + hashlib.sha256(os.fsencode(listing)).hexdigest()

@@ -26,7 +26,7 @@ from judge.records.case import Case
 from judge.records.task import Task
 from judge.roles.judge import TrialJudge, why_not_run
 from judge.runs.case_facts import facts_from_records
-from judge.verifier.uploads import task_entries
+from judge.verifier.uploads import entries_of
 from sandbox.base import Entry
 
 MANIFEST = "rehear-case.json"
@@ -126,7 +126,7 @@ def _entries(manifest: Manifest, task: Task, evidence: Evidence, role: TrialJudg
     yield _text(f"{_STEP}/instruction.md", instruction)
     yield Entry(f"{_STEP}/tests/test.sh", data=_TEST.encode(), mode=0o755)
     # A compose file can ask for the host's folders and privileges, and the judge needs only the main image.
-    environment = task_entries(task, "environment", "environment")
+    environment = entries_of(task.files("environment"), task.path, ".", within=task.path)
     yield from (entry for entry in environment if entry.path != "environment/docker-compose.yaml")
     inside = f"{_STEP}/workdir/{EVIDENCE_FOLDER}"
     for step in evidence.steps():

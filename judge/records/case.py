@@ -46,6 +46,7 @@ class Case:
     reward: float | None
     problem: str | None = None  # why the case cannot be heard
     needs_reward_key: bool = False
+    original_task: Task | None = None  # as the trial ran it, where `task` has changed and such a copy was found
 
     @property
     def reward_valid(self) -> bool:
@@ -131,7 +132,8 @@ def make_case(trial: Trial, finder: TaskFinder, settings: Settings) -> Case:
         return Case(trial, None, "unknown", rule, None, trial.problem)
     found = finder.find(trial)
     try:
-        return Case(trial, found.task, found.match, rule, rule.reward(trial.rewards), found.problem)
+        reward = rule.reward(trial.rewards)
+        return Case(trial, found.task, found.match, rule, reward, found.problem, original_task=found.original)
     except RewardKeyError as error:
         return Case(trial, found.task, found.match, rule, None, str(error), needs_reward_key=True)
 

@@ -3,8 +3,8 @@
 import itertools
 import operator
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -24,6 +24,7 @@ class Found:
     task: Task | None
     match: TaskMatch = "unknown"
     problem: str | None = None
+    original: Task | None = None  # an unchanged copy from elsewhere, where --tasks has named a changed one
 
 
 def compare(trial: Trial, task: Task) -> TaskMatch:
@@ -80,10 +81,19 @@ class TaskFinder:
         return self._named.by_name.get(name, [])
 
     def find(self, trial: Trial) -> Found:
-        """An unchanged copy from anywhere, else the likeliest folder of the first place that has one."""
+        """A task under --tasks wins over any other, even if it has changed and another has not."""
+        if not (named := self.named(trial)):
+            return self._best(trial, self._places(trial, fetch=self._fetch))
+        found = self._best(trial, [named])
+        if found.match == "changed" and (other := self._best(trial, self._places(trial, fetch=False))).match == "same":
+            return replace(found, original=other.task)
+        return found
+
+    def _best(self, trial: Trial, places: Iterable[list[Path]]) -> Found:
+        """An unchanged copy from any place, else the likeliest folder of the first place that has one."""
         fallback: Found | None = None
         try:
-            for folders in self._places(trial):
+            for folders in places:
                 loaded = [self.load(folder) for folder in dict.fromkeys(folders)]
                 tasks = [task for task in loaded if isinstance(task, Task)]
                 if same := next((task for task in tasks if compare(trial, task) == "same"), None):
@@ -94,13 +104,12 @@ class TaskFinder:
             return fallback or Found(None, problem=str(error))
         return fallback or Found(None, problem=_missing(trial))
 
-    def _places(self, trial: Trial) -> Iterator[list[Path]]:
-        yield self.named(trial)
+    def _places(self, trial: Trial, *, fetch: bool) -> Iterator[list[Path]]:
         yield list(_along_recorded_path(trial))
         yield self._nearby.named(trial)
         yield _in_harbor_cache(trial)
         ref = trial.task_ref
-        if self._fetch and ref.git_url:
+        if fetch and ref.git_url:
             key = (ref.git_url, ref.git_commit_id, ref.path)
             if key not in self._fetched:
                 try:

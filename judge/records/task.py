@@ -3,14 +3,24 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from judge.common.files import digest_of, is_file_inside, parse, read_text, read_toml, sha256_of, walk_files
+from judge.common.files import (
+    digest_of,
+    digest_of_hashes,
+    is_file_inside,
+    is_inside,
+    parse,
+    read_text,
+    read_toml,
+    sha256_of,
+    walk_files,
+)
 from judge.errors import RehearError
 from judge.records.config import TaskConfig
 from judge.records.folders import find_task_folders, is_job_or_trial
@@ -53,6 +63,15 @@ class Task:
         """The task's own files under `folder`: no jobs kept there, and nothing that .harborignore leaves out."""
         return walk_files(self.path / folder, self.path, self._is_left_out)
 
+    def tree(self, folder: str = "") -> Iterator[Path]:
+        """As `files`, with the folders too, and with every link as it is. Parents come first."""
+        if not is_inside(self.path / folder, self.path):
+            return
+        for parent, folders, files in os.walk(self.path / folder):
+            folders[:] = sorted(name for name in folders if not self._is_left_out(Path(parent, name)))
+            yield from (Path(parent, name) for name in folders)
+            yield from (Path(parent, name) for name in sorted(files) if not self._is_left_out(Path(parent, name)))
+
     @cached_property
     def job_folders(self) -> tuple[Path, ...]:
         """Harbor output that was saved inside the task. It must never enter a sandbox."""
@@ -68,13 +87,33 @@ class Task:
         """The content hash that Harbor writes in lock.json."""
         files = [self.path / name for name in _PACKAGED_FILES if is_file_inside(self.path / name, self.path)]
         files += [path for folder in _PACKAGED_FOLDERS for path in self.files(folder)]
-        ignored = self._ignore_rules(self.path / ".gitignore") or GitIgnoreSpec.from_lines(_NOT_PACKAGED)
-        return digest_of([path for path in files if not ignored.match_file(path.relative_to(self.path))], self.path)
+        return digest_of(
+            [path for path in files if self._is_packaged(path.relative_to(self.path).as_posix())], self.path
+        )
+
+    def digest_of(self, hashes: Mapping[str, str]) -> str:
+        """What `digest` would be if the task's files were these, by name and SHA-256."""
+        return digest_of_hashes({name: it for name, it in hashes.items() if self._is_packaged(name)})
+
+    def _is_packaged(self, name: str) -> bool:
+        is_part = name in _PACKAGED_FILES or name.partition("/")[0] in _PACKAGED_FOLDERS
+        return is_part and not self._not_packaged.match_file(name)
+
+    @cached_property
+    def _not_packaged(self) -> GitIgnoreSpec:
+        return self._ignore_rules(self.path / ".gitignore") or GitIgnoreSpec.from_lines(_NOT_PACKAGED)
 
     @cached_property
     def checksum(self) -> str:
         """The older `task_checksum`: the Dirhash standard, over every file."""
-        return _dirhash([(path.relative_to(self.path).parts, sha256_of(path)) for path in self.files()])
+        files = list(self.files())
+        for path in self.tree():  # Dirhash follows a link to a folder
+            if path.is_symlink() and path.is_dir():
+                files += self.files(path.relative_to(self.path).as_posix())
+        return self.checksum_of({path.relative_to(self.path).as_posix(): sha256_of(path) for path in files})
+
+    def checksum_of(self, hashes: Mapping[str, str]) -> str:
+        return _dirhash([(tuple(name.split("/")), it) for name, it in hashes.items()])
 
     def _is_left_out(self, path: Path) -> bool:
         if path.name == ".harborignore" or path in self.job_folders:

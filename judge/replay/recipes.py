@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from judge.records.task import Task
 from judge.verifier.downloads.hindrance import describe
 from judge.verifier.downloads.task_downloads import DownloadsNoticed, folders_of
+from judge.verifier.line_ends import line_end_fault
 from judge.verifier.offline import LACKS_NETWORK, NO_NETWORK
-from judge.verifier.plan import Plan, Stage, withheld_reason
+from judge.verifier.plan import Plan, Stage
 from judge.verifier.results import Verification
 from judge.verifier.uploads import task_entries
+from judge.verifier.variables import withheld_reason
 from judge.verifier.workspace import Workspace
 from sandbox.base import Entry, ExecResult
 
@@ -79,6 +81,8 @@ class Oracle(Recipe):
         lacked = [it for it in workspace.take_downloads() if it.went_wrong or (it.is_gone and ran.exit_code)]
         if plan.solution_env.withheld:
             self._hindrances[stage.name] = withheld_reason("The gold solution", plan.solution_env.withheld)
+        elif fault := line_end_fault(solution, f"{_SOLUTION}/solve.sh", ran.output):
+            self._hindrances[stage.name] = f"The gold solution's {fault}"
         elif lacked:
             reason = f"The gold solution could not get what it needs from the network. {describe(lacked)}"
             self._hindrances[stage.name] = reason

@@ -17,14 +17,16 @@ class SandboxPolicy:
     downloads: Path | None = None  # the store, if it is not the default one
     replay_downloads: bool = False
     refresh_before: float | None = None  # downloads from before this time are fetched again
+    force_build: bool = False
 
     @property
     def key(self) -> str:
         """Its part in the key of a stored result. A new field may add to this text only when it is set."""
+        later = {" replay_downloads": self.replay_downloads, " force_build": self.force_build}
         return (
             f"SandboxPolicy(offline={self.offline}, replay_network={self.replay_network}, "
             f"allow_env={self.allow_env!r}, allow_host_access={self.allow_host_access})"
-        ) + (" replay_downloads" if self.replay_downloads else "")
+        ) + "".join(text for text, is_on in later.items() if is_on)
 
     def access(self, task: str, settings: Settings) -> Access:
         """What the task's own code may download, before its allowlist is laid on that."""
@@ -50,6 +52,7 @@ class SandboxPolicy:
             "--replay-network": self.replay_network,
             "--replay-downloads": self.replay_downloads,
             f"--downloads={self.downloads}": self.downloads is not None,
+            "--force-build": self.force_build,
             "--allow-host-access": self.allow_host_access,
         }
         return [flag for flag, is_on in switches.items() if is_on] + [f"--allow-env={it}" for it in self.allow_env]

@@ -1,12 +1,11 @@
 """How a task runs under a trial's config: every layer of Harbor's settings resolved into plain values."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from judge.common.files import is_file_inside, read_text
+from judge.common.files import is_file_inside, read_bytes, read_text
 from judge.records.config import (
     AgentConfig,
     Artifact,
@@ -20,18 +19,13 @@ from judge.records.config import (
 from judge.records.task import Task
 from judge.verifier.downloads.task_downloads import TaskDownloads
 from judge.verifier.network import Network, network_of
+from judge.verifier.variables import Variables, resolve
 from sandbox.base import MAIN, Blueprint, Refused
 
 PUBLISHED = "/logs/artifacts"
 _COMPOSE_FILE = "docker-compose.yaml"
-_TEMPLATE = re.compile(r"\$\{([^}:]+)(?::-(.*))?\}")
+_MAX_SCANNED_BYTES = 2**20
 _ENTRYPOINT = re.compile(r"^\s*ENTRYPOINT\b", re.IGNORECASE | re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Variables:
-    values: dict[str, str]
-    withheld: tuple[str, ...] = ()  # host variables that are asked for, have no default, and cannot be given
 
 
 @dataclass(frozen=True)
@@ -87,6 +81,7 @@ class Planner:
     downloads: TaskDownloads
     allow_env: Sequence[str] = ()
     allow_host_access: bool = False
+    force_build: bool = False  # the user's wish, which unlike a trial's covers a separate verifier's image too
 
     def plan(self) -> Plan:
         """Raises Refused for what cannot be run as Harbor ran it."""
@@ -173,7 +168,7 @@ class Planner:
         blueprint = Blueprint(
             context=self._folder(folder) if has_context else None,
             image=config.docker_image,
-            force_build=force_build,
+            force_build=force_build or self.force_build,
             exclude=self.task.job_folders,
             env=self._resolve(interpolated).values | env.values,
             workdir=config.workdir,
@@ -185,7 +180,9 @@ class Planner:
         )
         starts_something = compose or config.healthcheck or _ENTRYPOINT.search(self._text(folder, "Dockerfile"))
         has_setup = bool(starts_something or config.docker_image or self.task.config.steps)
-        return Environment(blueprint, self._network([], config), env.withheld, config.healthcheck, has_setup)
+        return Environment(
+            blueprint, self._network([], config), self._needed_by_tests(env), config.healthcheck, has_setup
+        )
 
     def _folder(self, folder: str) -> Path:
         path = self.task.path / folder
@@ -204,25 +201,18 @@ class Planner:
         return network_of([*phase, environment], extra, proxy_only=access.offline or access.user_hosts is not None)
 
     def _resolve(self, env: Mapping[str, str]) -> Variables:
-        values, withheld = {}, []
-        for key, value in env.items():
-            template = _TEMPLATE.fullmatch(value)
-            if template is None:
-                values[key] = value
-            elif template[1] in self.allow_env and template[1] in os.environ:
-                values[key] = os.environ[template[1]]
-            elif template[2] is not None:
-                values[key] = template[2]
-            else:
-                withheld.append(template[1])
-        return Variables(values, tuple(dict.fromkeys(withheld)))
+        return resolve(env, self.allow_env)
+
+    def _needed_by_tests(self, env: Variables) -> tuple[str, ...]:
+        """Of an environment's variables. A secret there that the tests never name is the agent's."""
+        if not env.secrets:
+            return env.required
+        files = [*self.task.files("tests"), *self.task.files("steps")]
+        texts = [read_bytes(path) for path in files if path.stat().st_size < _MAX_SCANNED_BYTES]
+        named = [name for key, name in env.secrets.items() if any(key.encode() in text for text in texts)]
+        return (*env.required, *named)
 
 
 def _is_separate(nearest_first: list[VerifierConfig]) -> bool:
     modes = (it.environment_mode or ("separate" if it.environment else None) for it in nearest_first)
     return next(filter(None, modes), "shared") == "separate"
-
-
-def withheld_reason(who: str, names: Sequence[str]) -> str:
-    flags = " ".join(f"--allow-env {name}" for name in names)
-    return f"{who} needs {' and '.join(names)} from this host. Set {'them' if names[1:] else 'it'} and give {flags}."

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from judge.common.files import decode
 from judge.records.task import Task
 from judge.verifier.downloads.signs import shows_download
+from judge.verifier.line_ends import line_end_fault
 from judge.verifier.logs import LOG_FILES, STDOUT, read_logs
 from judge.verifier.offline import LACKS_NETWORK, lacked_network
 from judge.verifier.plan import Plan, Verifier
@@ -51,7 +52,10 @@ def _run_script(
         result.rewards, result.error = None, f"The verifier timed out after {verifier.timeout_sec:g} seconds."
     elif ran.exit_code and ran.output and not result.output:
         result = Verification(error="The verifier did not start.", output=ran.output)
-    if verifier.network.cut and lacked_network(result, decode(scripts[-1]) if scripts else ""):
+    scored = result.tests or any((result.rewards or {}).values())
+    if not scored and (fault := line_end_fault(tests, SCRIPT, result.output)):
+        result.could_run, result.error = False, f"The verifier's {fault}"
+    elif verifier.network.cut and lacked_network(result, decode(scripts[-1]) if scripts else ""):
         result.could_run = False
         result.error = f"The verifier {LACKS_NETWORK}"
     return result

@@ -10,12 +10,13 @@ from judge.records.config import Healthcheck
 from judge.verifier.artifacts import Collected, collect, empty_folders, hand_over, run_hooks, unclaimed
 from judge.verifier.downloads.hindrance import describe
 from judge.verifier.network import Network
-from judge.verifier.plan import PUBLISHED, Plan, Stage, withheld_reason
+from judge.verifier.plan import PUBLISHED, Plan, Stage
 from judge.verifier.results import Verification
 from judge.verifier.run import LOGS, TESTS, run_tests
 from judge.verifier.set_up.kept import KeptSetUps
 from judge.verifier.steps import ends_trial, score_steps
 from judge.verifier.uploads import open_folder, task_entries
+from judge.verifier.variables import withheld_reason
 from sandbox.activity import doing
 from sandbox.base import MAIN, Engine, Entry, ExecResult, Sandbox, SandboxError
 from sandbox.downloads.access import Download, Requester

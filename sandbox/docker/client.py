@@ -53,7 +53,7 @@ def _ssh_address() -> str | None:
     address = os.environ.get("DOCKER_HOST", "")
     if not address:
         with suppress(DockerException):  # connecting meets the same fault, and reports it
-            address = str(ContextAPI.kwargs_from_context().get("base_url", ""))  # type: ignore[attr-defined]
+            address = str(ContextAPI.kwargs_from_context().get("base_url", ""))
     return address if address.startswith("ssh://") else None
 
 

@@ -34,7 +34,7 @@ class Deliverable:
 
 def gold_moves(task: Task) -> list[PlantedStep]:
     """The agent writes the solution's files in a folder of its own and runs them. Only the last move prints."""
-    files = task_entries(task, "solution", _SCRATCH, runnable="solve.sh")
+    files = [it for it in task_entries(task, "solution", _SCRATCH, runnable="solve.sh") if it.kind == "file"]
     moves = [
         _write(each.path, _SOLUTION_PATH.sub(_SCRATCH.encode(), each.data), executable=bool(each.mode & 0o100))
         for each in files
