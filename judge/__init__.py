@@ -1,18 +1,29 @@
 """Rehear's public Python API. Everything else in this package may change between releases."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
     from judge.common.settings import Settings
     from judge.runs.run import Run
+    from judge.runs.stored import CaseResult
 
-__all__ = ["Agreement", "Audit", "RehearError", "Verdict", "agree", "audit_tasks", "judge_trials", "read_verdicts"]
+__all__ = [
+    "Agreement",
+    "Audit",
+    "LiveJudge",
+    "RehearError",
+    "Verdict",
+    "agree",
+    "audit_tasks",
+    "judge_trials",
+    "read_verdicts",
+]
 
 _Place = str | PathLike[str]
 _Status = Literal["judged", "undecided", "not_run", "no_evidence", "judge_failed"]
@@ -20,7 +31,7 @@ _Status = Literal["judged", "undecided", "not_run", "no_evidence", "judge_failed
 
 @dataclass(frozen=True)
 class Verdict:
-    """The fields mean what they do in `rehear judge --json`."""
+    """The fields mean what they do in `rehear judge --json`, and the last two as in `rehear export --table rewards`."""
 
     trial: str
     trial_id: str
@@ -37,6 +48,10 @@ class Verdict:
     work_correct: Literal["yes", "no", "unknown"] | None
     summary: str
     decided_by: str = ""
+    confidence: Literal["low", "medium", "high"] | None = None
+    proof: Mapping[str, Any] | None = field(default=None, hash=False)
+    corrected_reward: float | None = None
+    mask: int = 0
 
 
 @dataclass(frozen=True)
@@ -86,7 +101,54 @@ def judge_trials(
     panel = JudgeChoice([model], loaded).for_trials()
     with _open_run(output, loaded, offline, concurrency, max_cost) as run:
         finals = [outcome.final for outcome in hear_all(cases, panel, run) if outcome.final]
-    return [Verdict(**_fields_of(Verdict, final)) for final in sorted(finals, key=lambda it: (it.task, it.trial))]
+    return [_verdict(final) for final in sorted(finals, key=lambda it: (it.task, it.trial))]
+
+
+class LiveJudge:
+    """Judges single trials as they finish, for as long as it is open. Any number of threads or coroutines may share it.
+
+    The arguments are those of `judge_trials`. At most `concurrency` trials are heard at once, and the rest wait.
+    """
+
+    def __init__(
+        self,
+        output: _Place,
+        *,
+        model: str = "rules",
+        tasks: Sequence[_Place] = (),
+        offline: bool = False,
+        concurrency: int = 4,
+        max_cost: float | None = None,
+        settings: _Place | None = None,
+    ) -> None:
+        from judge.api import JudgeChoice
+        from judge.records.arrivals import CaseMaker
+        from judge.runs.single_trials import SingleTrials
+
+        loaded = _settings(settings)
+        maker = CaseMaker([Path(each) for each in tasks], [], loaded, fetch=not offline)
+        run = _open_run(output, loaded, offline, concurrency, max_cost)
+        self._trials = SingleTrials(maker, JudgeChoice([model], loaded).for_trials(), run)
+
+    def judge(self, trial: _Place) -> Verdict:
+        """The verdict on one finished trial's folder. One that is already stored costs nothing."""
+        return _verdict(self._trials.submit(Path(trial)).result())
+
+    async def judge_async(self, trial: _Place) -> Verdict:
+        """As `judge`. If this is cancelled, a hearing that has begun goes on, and its verdict is stored."""
+        import asyncio
+
+        return _verdict(await asyncio.wrap_future(self._trials.submit(Path(trial))))
+
+    def close(self) -> None:
+        """Remove the containers. Calls that are still under way raise RehearError."""
+        self._trials.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
 
 def read_verdicts(run: _Place, *, judge: str | None = None, settings: _Place | None = None) -> list[Verdict]:
@@ -94,7 +156,7 @@ def read_verdicts(run: _Place, *, judge: str | None = None, settings: _Place | N
     from judge.runs.results import Results
 
     verdicts = Results.load([Path(run)], judge, _settings(settings)).verdicts
-    return [Verdict(**_fields_of(Verdict, it)) for it in sorted(verdicts, key=lambda it: (it.task, it.trial))]
+    return [_verdict(it) for it in sorted(verdicts, key=lambda it: (it.task, it.trial))]
 
 
 def audit_tasks(
@@ -130,8 +192,15 @@ def agree(first: _Place, second: _Place, *, on: str | None = None) -> Agreement:
     return Agreement(**_fields_of(Agreement, compare(one, other, on)))
 
 
+def _verdict(result: "CaseResult") -> Verdict:
+    from judge.report.exports.tables import reward_row
+
+    values = result.model_dump(mode="json", include={each.name for each in fields(Verdict)})
+    return Verdict(**values, **reward_row(result).model_dump(include={"corrected_reward", "mask"}))
+
+
 def _fields_of(public: Any, inner: object) -> dict[str, Any]:
-    return {field.name: getattr(inner, field.name) for field in fields(public)}
+    return {each.name: getattr(inner, each.name) for each in fields(public)}
 
 
 def _settings(path: _Place | None) -> "Settings":

@@ -7,10 +7,12 @@ from typing import Any, Generic, TypeVar
 from jsonschema import Draft202012Validator
 
 from harness_runners.base import Tool, ToolResult
+from harness_runners.declared_types import as_declared
 from judge.common.files import BadRecord
 from judge.common.text import clean, one_line
 from judge.hearing.evidence import Evidence, NoSuchEvidence
 from judge.hearing.tools import read as reading
+from judge.hearing.tools.argument_names import with_declared_names
 from judge.hearing.tools.execute import Commands
 from sandbox.base import SandboxError
 
@@ -57,7 +59,7 @@ class Session(Generic[Finding]):
         schema = next((tool.parameters for tool in self.tools if tool.name == name), None)
         if schema is None:
             raise NoSuchEvidence(f"There is no tool '{name}'. Tools: {', '.join(tool.name for tool in self.tools)}.")
-        given: dict[str, Any] = _normalised(arguments)
+        given: dict[str, Any] = with_declared_names(_normalised(as_declared(arguments, schema)), schema)
         errors = Draft202012Validator(schema).iter_errors(given)
         if faults := [f"{error.json_path.removeprefix('$.')}: {_short(error.message)}" for error in errors]:
             raise Faults(faults)
@@ -86,7 +88,8 @@ class Session(Generic[Finding]):
         self._refusals += 1
         self.last_faults = faults
         over = self._refusals >= MOST_REFUSALS
-        advice = "That was the last try." if over else "Mend these and submit the whole again."
+        again = f"Mend these and submit the whole again. Tries left: {MOST_REFUSALS - self._refusals}."
+        advice = "That was the last try." if over else again
         return ToolResult(f"Not accepted.\n{faults}\n{advice}", is_error=True, done=over)
 
 

@@ -27,6 +27,7 @@ from sandbox.base import Engine, EngineUnavailable, Refused, SandboxError
 from sandbox.engines import open_engine
 
 _IDLE_TASKS = 2
+IDLE_TASKS_WHEN_LIVE = 64  # trials that are judged as they finish do not come task by task
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Containers:
         self.policy, self.settings, self.environment = policy, settings, environment
         self.container_slot = threading.BoundedSemaphore(most_at_once or 2 * (os.cpu_count() or 1))
         self.closed = False
+        self.idle_tasks = _IDLE_TASKS  # how many tasks keep their states while no case uses them
         self.download_log = DownloadLog()
         settings.section("downloads", DownloadSettings)  # a wrong value stops the command, not each case
         self._engine: Engine | EngineUnavailable | None = None
@@ -91,7 +93,7 @@ class Containers:
             with self._lock:
                 self._users[key] -= 1
                 idle = [each for each in self._task_states if not self._users[each]]
-                retired = [self._task_states.pop(each) for each in idle[:-_IDLE_TASKS]]
+                retired = [self._task_states.pop(each) for each in idle[: -self.idle_tasks]]
             for each_task in retired:
                 each_task.close()
 

@@ -92,8 +92,8 @@ class Run:
     def each(self, items: Sequence[Item], work: Callable[[Item], Output]) -> Iterator[Output]:
         """`work` on every item, in order of starting, until the budget stops. Outputs come as they are ready."""
         if self.only_next:
-            return (work(item) for item in items if not self._is_over())
-        return in_parallel(items, work, self.concurrency, self._is_over)
+            return (work(item) for item in items if not self.is_over)
+        return in_parallel(items, work, self.concurrency, lambda: self.is_over)
 
     def guarded(self, subject: str, work: Callable[[], Output], explain: Callable[[Status, str], Output]) -> Output:
         """One bad case must never stop the rest, so its fault becomes a status and a reason."""
@@ -141,7 +141,7 @@ class Run:
                         return settled
             except OSError as error:
                 self._start_no_more(f"{self.folder.path} cannot be written ({error.strerror})")
-            if self.only_next or self._is_over():
+            if self.only_next or self.is_over:
                 return None
             time.sleep(_POLL_SEC)  # Another command holds it, and may yet fail.
 
@@ -165,7 +165,7 @@ class Run:
         if shutil.disk_usage(self.folder.path).free < LEAST_FREE_MIB * 2**20:
             self._start_no_more(f"the disk of {self.folder.path} has less than {LEAST_FREE_MIB} MiB free")
         is_done = usable is not None and is_final(usable, judge, self.refresh_verdicts)
-        product = None if is_done or self._is_over() else produce(usable)
+        product = None if is_done or self.is_over else produce(usable)
         if product and usable and usable.was_heard and not usable.provisional and not product.result.was_heard:
             self._warn(f"{slot.path} could not be heard again, so its verdict stays: {product.result.status}.")
             product = None
@@ -199,7 +199,8 @@ class Run:
                 if not was_paid_for or self.budget.interrupted.wait(_RETRY_SEC):
                     raise
 
-    def _is_over(self) -> bool:
+    @property
+    def is_over(self) -> bool:
         return self.budget.stopped.is_set() or self._no_room.is_set()
 
     def _start_no_more(self, reason: str) -> None:

@@ -93,3 +93,12 @@ def test_a_true_quote_a_little_off_is_stored_at_its_real_place(tmp_path, given, 
 def test_a_quote_from_a_far_step_is_refused_with_its_place(tmp_path):
     session = session_of(facts_of(tmp_path, ["echo the first thing", *["ls"] * 9]))
     assert "it stands in step 2" in session.call("submit", verdict({"step": 9, "quote": "the first thing"})).text
+
+
+def test_a_place_may_be_named_as_in_read_or_as_in_a_citation(tmp_path):
+    session = session_of(facts_of(tmp_path))
+    read = session.call("read", {"file": "task/tests/test.sh", "start_line": 5, "end_line": 5}).text
+    assert read == session.call("read", {"path": "task/tests/test.sh", "start": 5, "end": 5}).text
+    assert session.call("read", {"path": "task/tests/test.sh", "start": 5, "start_line": 1}).is_error
+    session.call("submit", verdict({"path": "task/tests/test.sh", "start": 5, "end": 5, "quote": "expected 42"}))
+    assert session.finding.claims[0].citations[0].place == "task/tests/test.sh:5"
