@@ -20,7 +20,7 @@ from judge.errors import RehearError
 
 if TYPE_CHECKING:
     from judge.common.settings import Settings
-    from judge.records.case import Case
+    from judge.records.case import Case, Selection
     from judge.replay.sandbox_policy import SandboxPolicy
     from judge.runs.containers import Containers
 
@@ -93,13 +93,17 @@ class Choosing:
     sample: Annotated[int | None, _choosing(min=1, help="A random sample of N.")] = None
     seed: Annotated[int, _choosing(help="The seed of --sample.")] = 0
 
-    def cases(self, paths: Sequence[Path], settings: "Settings", *, fetch: bool = False) -> list["Case"]:
-        from judge.records.case import Selection, find_cases
+    def selection(self) -> "Selection":
+        from judge.records.case import Selection
 
-        selection = Selection(
+        return Selection(
             self.include or (), self.exclude or (), self.passing, self.failing, self.sample, self.seed, self.limit
         )
-        cases = find_cases(paths, self.tasks or (), settings, selection, fetch=fetch)
+
+    def cases(self, paths: Sequence[Path], settings: "Settings", *, fetch: bool = False) -> list["Case"]:
+        from judge.records.case import find_cases
+
+        cases = find_cases(paths, self.tasks or (), settings, self.selection(), fetch=fetch)
         if not cases:
             raise RehearError("The flags leave no trial. `rehear ls PATH` without them shows what there is.")
         warn_of_fractions(sum(1 for case in cases if not case.rule.marks and 0 < (case.reward or 0) < 1))

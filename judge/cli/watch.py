@@ -1,19 +1,27 @@
 """`rehear judge --watch`: a JSON line for each trial, as soon as it has finished and been heard."""
 
 from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
 
 import typer
 
 from judge.cli.model_options import RULES_NOTE, tell_ending
+from judge.cli.options import Choosing
 from judge.cli.print.case_problems import exit_if_reward_unclear
 from judge.cli.print.console import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, note, print_json, warn
-from judge.records.arrivals import Arrivals
+from judge.common.settings import Settings
+from judge.records.arrivals import Arrivals, CaseMaker
 from judge.records.case import Case
 from judge.report.exports.tables import reward_row
 from judge.runs.pipeline import Panel
 from judge.runs.run import Run
 from judge.runs.stored import CaseResult
 from judge.runs.watching import watch
+
+
+def arrivals_of(paths: Sequence[Path], choosing: Choosing, settings: Settings, *, fetch: bool) -> Arrivals:
+    return Arrivals(paths, CaseMaker(choosing.tasks or (), paths, settings, fetch=fetch), choosing.selection())
 
 
 def watch_and_print(arrivals: Arrivals, panel: Panel[Case, CaseResult], run: Run, gates: set[str]) -> None:

@@ -2,13 +2,15 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic
 
-from harness_runners.base import Assignment, Harness, Limits, Transcript
+from harness_runners.base import Assignment, Harness, Limits, Tool, Transcript
 from harness_runners.budget import Budget, Price
+from harness_runners.options import NO_OPTIONS, ModelOptions
 from harness_runners.registry import make_harness
+from judge.common.storage import key_of
 from judge.hearing.rules.quotes import Draft, Tools, apply_rules
 from judge.hearing.session import Finding, Session
 from judge.hearing.verdict import Record
@@ -20,10 +22,19 @@ class Judge:
     """A harness, a model and a prompt. The harness is made on first use, so that a finished run resumes with no SDK."""
 
     def __init__(
-        self, harness_name: str, model: str, id_hash: str, prices: Mapping[str, Price], prompts_digest: str = ""
+        self,
+        harness_name: str,
+        model: str,
+        id_hash: str,
+        prices: Mapping[str, Price],
+        prompts_digest: str = "",
+        options: ModelOptions = NO_OPTIONS,
     ) -> None:
         """`id_hash` follows the user's choices alone. `prompts_digest` also follows the bundled prompts."""
         self.harness_name, self.model = harness_name, model
+        self.options = options if harness_name == "builtin" else NO_OPTIONS
+        if self.options.reasoning_effort:  # the one option that makes another judge of a model
+            id_hash = key_of(id_hash, self.options.reasoning_effort)
         self.id = f"{harness_name}:{model}:{id_hash[:8]}"
         self.prompts_digest = (prompts_digest or id_hash)[:8]
         self._prices = prices
@@ -34,7 +45,7 @@ class Judge:
         """None for the rules."""
         with self._lock:
             if self._harness is None and self.harness_name != RULES:
-                self._harness = make_harness(self.harness_name, self.model, self._prices)
+                self._harness = make_harness(self.harness_name, self.model, self._prices, self.options)
             return self._harness
 
     def check_ready(self) -> None:
@@ -51,6 +62,8 @@ class HearingPlan(Generic[Finding]):
     session: Session[Finding]
     by_rules: Callable[[Tools], Draft] | None = None  # what `-m rules` does with the same tools
     rules_session: Session[Finding] | None = None  # where the rules do not go through a model's phases
+    usable_tools: Sequence[Tool] | None = None  # the session's, without what this case has no use for
+    usable_system: str | None = None  # likewise for `system`
 
 
 @dataclass(frozen=True)
@@ -62,10 +75,22 @@ class Heard(Generic[Finding]):
     seconds: float
 
 
+def _assignment(judge: Judge, plan: HearingPlan[Finding], session: Session[Finding], limits: Limits) -> Assignment:
+    tools = plan.usable_tools or session.tools
+    if judge.harness_name in (RULES, "seat"):  # A seat has no limits, and its occupant reads the rules only once.
+        return Assignment(plan.title, plan.system, plan.brief, tools, session.call)
+    cost = "" if limits.max_cost_usd is None else f", and may spend ${limits.max_cost_usd:g}"
+    told = (
+        f"## Your limits\nYou have {limits.max_turns} turns and {limits.timeout_sec / 60:.3g} minutes{cost}. "
+        "One turn can hold several tool calls, so ask at once for all that you know you need.\n"
+    )
+    return Assignment(plan.title, plan.usable_system or plan.system, f"{plan.brief}\n{told}", tools, session.call)
+
+
 def hear(judge: Judge, plan: HearingPlan[Finding], limits: Limits, budget: Budget) -> Heard[Finding]:
     harness, started = judge.harness(), time.monotonic()
     session = plan.session if harness else plan.rules_session or plan.session
-    assignment = Assignment(plan.title, plan.system, plan.brief, session.tools, session.call)
+    assignment = _assignment(judge, plan, session, limits)
     try:
         if harness:
             transcript = harness.run(assignment, limits, budget)

@@ -100,7 +100,7 @@ def _cost_of_one(
     paid = [cost for result in earlier if result.judge_id == judge.id and (cost := result.judge_usage.cost_usd)]
     if len(paid) >= FEWEST_TO_GO_BY:
         return "measured", [min(paid), statistics.fmean(paid), max(paid)]
-    price = price_of(judge.model, prices)
+    price = price_of(judge.model, prices, judge.options)
     return "assumed", [assumed_cost(opening, turns, price, limits) if price else None for turns in TURNS]
 
 

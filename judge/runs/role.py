@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from harness_runners.base import Tool
 from harness_runners.budget import Price
+from harness_runners.options import NO_OPTIONS, ModelOptions
 from judge.common.prompts import Prompts
 from judge.common.settings import Settings
 from judge.common.storage import key_of, sha256
@@ -118,7 +119,7 @@ class Role(ABC, Generic[Item, Result]):
     def prompts_digest(self) -> str:
         return sha256(self.system + self.prompts.digest(self.name, "shared"))
 
-    def judge(self, harness: str, model: str, prices: Mapping[str, Price]) -> Judge:
+    def judge(self, harness: str, model: str, prices: Mapping[str, Price], options: ModelOptions = NO_OPTIONS) -> Judge:
         if model == RULES:
             return Judge(RULES, RULES, self.rules_hash(), prices)
-        return Judge(harness, model, self.id_hash(), prices, self.prompts_digest)
+        return Judge(harness, model, self.id_hash(), prices, self.prompts_digest, options)

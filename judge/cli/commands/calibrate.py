@@ -56,7 +56,7 @@ def command(
     else:
         truth, trials, tasks = bundled_truth(split or "test").only(only), [BUNDLED_TRIALS], [BUNDLED_TASKS]
         # The user's pass marks would change what the bundled labels mean.
-        settings = replace(settings, data={"prices": settings.data.get("prices", {})})
+        settings = replace(settings, data={name: settings.data.get(name, {}) for name in ("prices", "models")})
     for text in dict.fromkeys(text for rater in truth.labels.values() for text in rater.notes):
         warn(text)
     if score:

@@ -107,7 +107,8 @@ def _writer(model: str | None, hints: list[str] | None, folder: Path | None, set
 
     prompts, model = Prompts(folder), model or default_model()
     if model and model != RULES:
-        return Writer(prompts, Judge("builtin", model, prompts.digest("hint"), Settings.load(settings_file).prices))
+        settings, digest = Settings.load(settings_file), prompts.digest("hint")
+        return Writer(prompts, Judge("builtin", model, digest, settings.prices, options=settings.options_for(model)))
     if not hints:
         raise RehearError("Writing a hint needs a model. Name one with -m, or give your own hint with --hint.")
     note("With no model, a hint is only compared with the text of the tests and the gold solution.")

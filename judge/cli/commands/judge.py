@@ -15,6 +15,7 @@ from judge.cli.options import AsJson, Choosing, DryRun, Reruns, Sandboxing, Scor
 from judge.cli.print.case_problems import exit_if_reward_unclear
 from judge.cli.print.console import EXIT_GATE_FAILED
 from judge.cli.print.verdicts import print_judged
+from judge.errors import RehearError
 
 _GATES = ("TP", "TN", "FP", "FN", "almost", "far", "timeout", "undecided", "not_run", "no_evidence", "judge_failed")
 _who = flag_in("Who judges")
@@ -35,12 +36,25 @@ def command(
     ] = None,
     reruns: Reruns = 1,
     fail_on: Annotated[str, typer.Option(metavar="LIST", help="Exit 1 on any of these, such as FP,FN.")] = "",
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Follow a growing job, and print a JSON line as each trial is heard.")
+    ] = False,
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
     """Rebuild each trial, hear it, and store a checked, cited verdict."""
     gates = gates_of(fail_on, _GATES)
     settings = scoring.settings()
+    if watch:
+        from judge.cli.watch import arrivals_of, watch_and_print
+
+        if dry_run or limiting.only_next:
+            raise RehearError("--watch cannot go with --dry-run or a seat. Leave it out to take the finished trials.")
+        arrivals = arrivals_of(paths, choosing, settings, fetch=not sandboxing.offline)
+        panel = judging.choice(settings).for_trials(attempts, cascade, reruns)
+        with limiting.open_run(output, sandboxing, settings) as run:
+            watch_and_print(arrivals, panel, run, gates)
+        return
     cases = choosing.cases(paths, settings, fetch=not sandboxing.offline)
     clear = [case for case in cases if not case.needs_reward_key]
     if not clear:

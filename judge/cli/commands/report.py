@@ -26,7 +26,9 @@ def command(
     from judge.report.page import MAX_FILE_MB
 
     settings = Settings.load(settings_file)
-    namer = make_harness("builtin", model, settings.prices) if model not in (None, "rules") else None
+    namer = None
+    if model and model != "rules":
+        namer = make_harness("builtin", model, settings.prices, settings.options_for(model))
     report = build_report(
         runs,
         out,

@@ -9,7 +9,7 @@ from typing import Any
 from judge.common.files import BadRecord, decode
 from judge.common.redaction import redact
 from judge.common.rewards import PassRule
-from judge.common.text import clean, clip, one_line
+from judge.common.text import clean, clip, one_line, without_installing
 from judge.hearing.evidence import Evidence, NoSuchEvidence
 from judge.hearing.proofs.arguments import NotAProof, describe_proof, experiment_from
 from judge.hearing.proofs.model import Experiment, Proof
@@ -60,7 +60,7 @@ def _describe_attempt(attempt: Attempt, rule: PassRule, scripted: bool) -> str:
         parts += [f"--- script: {ending}", clip(clean(attempt.script_output), _OUTPUT // 4).rstrip()]
     if scripted and attempt.changes:
         parts += ["--- the script changed", *(describe_changes(attempt.changes)[:20] or ["no file"])]
-    parts += ["--- verifier output", clip(clean(verification.output), _OUTPUT)]
+    parts += ["--- verifier output", clip(without_installing(clean(verification.output)), _OUTPUT)]
     return clean("\n".join(filter(None, parts)))
 
 

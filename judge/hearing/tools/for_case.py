@@ -6,26 +6,22 @@ from dataclasses import replace
 from typing import Any
 
 from harness_runners.base import Tool
+from judge.hearing.facts import Facts
 
-_ONLY_AFTER_A_FAILURE = ("miss", "hypothesis", "work_correct")
+# Arguments of `submit` and `verify` that serve only after a pass (True) or only after a failure (False).
+_ONLY_AFTER = {True: ("check", "requirement", "remove"), False: ("miss", "hypothesis", "work_correct", "edit_tests")}
 _CAUSES = {True: ("gamed", "weak_verifier"), False: ("verifier", "instruction", "infrastructure")}
 
 
-def usable_tools(
-    tools: Sequence[Tool],
-    *,
-    bases: Collection[str],
-    has_terminal: bool,
-    has_steps: bool,
-    has_criteria: bool,
-    passed: bool,
-) -> list[Tool]:
-    """`bases` are the states that have a container."""
-    absent = {"run": not has_terminal, "verify": not bases, "steps": not has_steps}
-    unused = [*(_ONLY_AFTER_A_FAILURE if passed else ()), *(() if has_criteria else ("criteria",))]
-    if not bases:
+def usable_tools(tools: Sequence[Tool], facts: Facts, *, has_criteria: bool) -> list[Tool]:
+    passed = facts.case.passed
+    absent = {"run": not facts.states, "verify": not facts.states, "steps": not facts.evidence.steps()}
+    unused = list(_ONLY_AFTER[not passed])
+    if not has_criteria:
+        unused.append("criteria")
+    if not facts.states:
         unused.append("proof")
-    choices = {"base": bases, "cause": _CAUSES[passed]}
+    choices: dict[str, Collection[str]] = {"base": list(facts.states), "cause": _CAUSES[passed]}
     offered = [tool for tool in tools if not absent.get(tool.name)]
     return [replace(tool, parameters=_narrowed(tool.parameters, unused, choices)) for tool in offered]
 
