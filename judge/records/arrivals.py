@@ -19,8 +19,11 @@ class CaseMaker:
     """Keeps the tasks that it has loaded, and looks again for one that is missing: it may be newly written."""
 
     def __init__(self, tasks: Sequence[Path], nearby: Sequence[Path], settings: Settings, *, fetch: bool) -> None:
-        self._new_finder = lambda: TaskFinder(tasks, [path for path in nearby if path.is_dir()], fetch=fetch)
-        self._finder, self._settings = self._new_finder(), settings
+        self._tasks, self._nearby, self._settings, self._fetch = tasks, nearby, settings, fetch
+        self._finder = self._new_finder()
+
+    def _new_finder(self) -> TaskFinder:
+        return TaskFinder(self._tasks, [path for path in self._nearby if path.is_dir()], fetch=self._fetch)
 
     def case_of(self, trial: Trial) -> Case:
         case = make_case(trial, self._finder, self._settings)
