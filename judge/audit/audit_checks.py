@@ -40,6 +40,7 @@ _AUDIT = fields(
     repair=text(3000),
 )
 _SIDES = {"unstated": ["check"], "untested": ["requirement"]}
+_NOT_TRIED = (None, "oracle", "nop")
 _REASONS = {"reject": "a flaw is major", "unsure": "a flaw is unsettled", "accept": "no flaw is major or unsettled"}
 
 
@@ -120,6 +121,8 @@ def _confidence_faults(audit: Audit) -> list[str]:
             return []
         return ["confidence: high needs a major flaw with a `proof`, or with `trials` that suffered; else give medium"]
     answers = audit.first_phase.questions if audit.first_phase else []
-    if audit.decision == "accept" and any(each.would_pass == "yes" and each.record for each in answers):
+    if audit.decision == "accept" and any(
+        each.would_pass == "yes" and each.record not in _NOT_TRIED for each in answers
+    ):
         return []
     return ["confidence: high needs an acceptance with an alternative that passed, by its `record`; else give medium"]

@@ -19,7 +19,7 @@ from judge.hearing.verdict import Record
 from judge.replay.task_states import State
 
 PROVE = "prove"
-_SCRIPT = text(100_000)
+_LONGEST_SCRIPT = 100_000
 # What each kind must be given, and then what it may be.
 _ARGUMENTS = {
     "missing_check": (("check", "requirement"), ("edit_gold",)),
@@ -31,9 +31,14 @@ _ARGUMENTS = {
 
 
 def prove_tool(prompts: Prompts, role: str, bases: Sequence[str], kinds: Sequence[str] = tuple(_ARGUMENTS)) -> Tool:
-    own = {name: EXPERIMENT.get(name, _SCRIPT) for kind in kinds for names in _ARGUMENTS[kind] for name in names}
+    own = {
+        name: EXPERIMENT.get(name, text(_LONGEST_SCRIPT))
+        for kind in kinds
+        for names in _ARGUMENTS[kind]
+        for name in names
+    }
     start = {"base": one_of(bases)} if len(bases) > 1 else {}
-    schema = fields({"kind": one_of(kinds)}, record=text(100), **start, script=_SCRIPT, **own)
+    schema = fields({"kind": one_of(kinds)}, record=text(100), **start, script=text(_LONGEST_SCRIPT), **own)
     words = prompts.table("audit/prove.toml") | prompts.table(f"{role}/prove.toml")
     return Tool(PROVE, words.get("tool", "").strip(), described(schema, words))
 
