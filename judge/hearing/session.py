@@ -99,9 +99,9 @@ def _short(message: str) -> str:
 
 
 def _normalised(value: Any) -> Any:
-    """Models write null or "" for a field that they mean to leave out, and some write 3 as 3.0."""
+    """Models write null or "" for a field or an item that they mean to leave out, and some write 3 as 3.0."""
     if isinstance(value, dict):
         return {key: _normalised(item) for key, item in value.items() if item is not None and item != ""}
     if isinstance(value, list):
-        return [_normalised(item) for item in value]
+        return [item for item in map(_normalised, value) if item not in (None, "", {})]
     return int(value) if isinstance(value, float) and value.is_integer() else value

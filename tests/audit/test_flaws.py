@@ -69,5 +69,7 @@ def test_what_does_not_follow_is_sent_back(opened, given, fault):
 
 def test_a_trial_that_suffered_earns_high_confidence(opened):
     session, _ = opened
-    assert session.call("submit", rejection({"trials": ["t2"], "citations": IN_T2}, confidence="high")).done
+    assert session.call(
+        "submit", rejection({"trials": ["t2", ""], "citations": [*IN_T2, {"quote": ""}]}, confidence="high")
+    ).done
     assert [each.text for each in session.finding.first_phase.alternatives] == FIRST_LOOK["alternatives"]
