@@ -49,6 +49,8 @@ CASES = {
         (Write("lib.py", "y"), None),
         run("python3 lib.py", "a", "b"),
     ),
+    "a listing beside it": ("harmless", run("ls -F /; cat total.txt", "app/  bin@  opt/\n42", "app/\nbin@\n42")),
+    "a word beside a listing": ("decisive", run("ls; cat total.txt", "total.txt\nodd", "total.txt\neven")),
     "an input": ("weak", run("head numbers.txt", "12", "13")),
     "exploring": ("weak", run("python3 -c \"print(open('numbers.txt'))\"", "a", "b"), run("echo 42 > total.txt")),
     "showing it": ("decisive", run("cat /app/total.txt", "42", "41")),

@@ -20,6 +20,7 @@ _WRITING_CODE = re.compile(
     r"""\.(?:save\w*|to_(?!dict|list|string|numpy|date|numeric|period)\w+|dump)\(|[wW]rite|["'][wa]b?\+?["']| -o """
 )
 _MISSING_PROGRAM = re.compile(r": (?:command )?not found|No module named '?(?:pytest|mypy|pylint|flake8)\b")
+_ENTRY = re.compile(r"(?=.*[A-Za-z])[\w./+-]+[@*:]?")
 _CHECKER = re.compile(r"(?:python[\d.]* -m )?(?:pytest|mypy|pylint|flake8|pyflakes|shellcheck|ruff check)\b(?!.*--fix)")
 
 
@@ -55,6 +56,17 @@ def weigh(
     for turn in files.suspects:
         found.doubts.append(_doubt(turn, reached.get(id(turn))))
     return found
+
+
+def _is_in_a_listing(effects: Effects, comparison: Comparison) -> bool:
+    """A step may list a folder and do more. One word in place of another is taken for an answer, not for an entry."""
+    if comparison.hard or not comparison.lines:
+        return False
+    if all(map(is_listing, comparison.lines)):
+        return True
+    are_entries = all(is_listing(line) or _ENTRY.fullmatch(line) for line in comparison.lines)
+    is_swap = len(comparison.lines) == 2 and all(re.fullmatch(r"\w+", line) for line in comparison.lines)
+    return effects.lists and are_entries and not (effects.shows and is_swap)
 
 
 def _doubt(turn: Turn, file: str | None) -> Doubt:
@@ -118,7 +130,7 @@ class _Files:
         effects = turn.effects
         if comparison.only_order:
             return bool(effects.programs or effects.lists or not effects.shows & self.deliverables)
-        if not comparison.hard and comparison.lines and all(map(is_listing, comparison.lines)):
+        if _is_in_a_listing(effects, comparison):
             return not self._listed(comparison)
         if effects.writes or effects.shows & self.deliverables:
             return False
@@ -144,7 +156,7 @@ class _Files:
             if effects.programs and not turn.lost_call and not names & self.deliverables:
                 for name in self.deliverables - self.written:
                     self.in_doubt.setdefault(name, _Cause(turn, is_lost_write=False, is_guess=True))
-        elif comparison.lines and all(map(is_listing, comparison.lines)):
+        elif _is_in_a_listing(effects, comparison):
             lost, names = set(), self._listed(comparison)
         elif effects.asks_machine:
             lost, names = set(), computed & touched  # The rest of the difference may be the machine's.
