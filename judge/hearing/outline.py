@@ -18,7 +18,7 @@ _PATH = r"""["']?((?:[~.]{0,2}/[\w./-]{1,200}|[\w/-]{1,200}\.[A-Za-z]\w{0,7}))(?
 _WRITES = re.compile(
     rf"(?:\b(?:cat|echo|printf)\b[^\n>]{{0,300}}> ?|\s>> ?|\s> ?(?=/)){_PATH}"  # a bare > may be a comparison
     rf"|\btee (?:-a )?{_PATH}"
-    rf"|\b(?:cp|mv) (?:-\w+ )*\S{{1,200}} {_PATH}"
+    rf"|\b(?:cp|mv) (?:-\w+ )*[^\s=]{{1,200}} {_PATH}"
     r"|\*\*\* (?:Add|Update) File: (\S+)"
     rf"""|\bopen\({_PATH}["'], *["'][wa]"""
     rf"|\.(?:to_csv|to_json|to_parquet|savefig|save)\({_PATH}"
