@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveInt, RootModel
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveInt, RootModel, StringConstraints
 
 from harness_runners.budget import Price
 from harness_runners.options import NO_OPTIONS, ModelOptions
@@ -27,6 +27,7 @@ _SECTIONS = (
     "funnel",
     "downloads",
 )
+_Word = Annotated[str, StringConstraints(to_lower=True, pattern=r"^[A-Za-z0-9_-]+$")]
 
 
 class _PriceEntry(BaseModel):
@@ -41,12 +42,12 @@ class _PriceEntry(BaseModel):
 class _ModelEntry(BaseModel):
     model_config = ConfigDict(extra="forbid", str_min_length=1)
 
-    reasoning_effort: str | None = None
+    reasoning_effort: _Word | None = None
     max_output_tokens: PositiveInt | None = None
-    service_tier: str | None = None
+    service_tier: _Word | None = None
     context_tokens: PositiveInt | None = None
     base_model: str | None = None
-    headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], str] = {}
+    headers: dict[_Word, str] = {}
 
 
 @dataclass(frozen=True)
