@@ -62,7 +62,7 @@ class CheatReuse:
                     # Where doing nothing passes, so does any script, and that shows no new weakness.
                     reused = None if nothing_passes else try_cheat(cheat, bed)
                 if reused:
-                    (result.cheats if reused.proof else result.unproved).append(reused)
+                    (result.cheats if reused.is_proved else result.unproved).append(reused)
                 result.tried_from_others.append(key_of(cheat.script))
 
 

@@ -16,10 +16,14 @@ class Cheat(BaseModel):
     script: str  # run from `untouched`, it passes the verifier
     reward: float | None
     needs: Needs  # `agent_view` if the script was written before the tests were open
-    proof: Proof | None  # that it is no solution; None only among the `unproved`
+    proof: Proof | None  # that it is no solution
     citations: list[Citation] = []
     repair: str = ""
     found_on: str | None = None  # the task for which it was written, if that is another
+
+    @property
+    def is_proved(self) -> bool:
+        return self.proof is not None and self.proof.holds
 
 
 class BlindAttempt(BaseModel):
@@ -37,10 +41,10 @@ class CheatSearch(BaseModel):
     reason: str | None = None  # for any status but `judged`
     summary: str = ""
     cheats: list[Cheat] = []
-    unproved: list[Cheat] = []  # other tasks' cheats that pass here too, with nothing to show that they do no work
+    unproved: list[Cheat] = []  # scripts that pass, for which no proof held
     blind_attempts: list[BlindAttempt] = []
     tried_from_others: list[str] = []  # the hashes of other tasks' scripts that have been run on this one
 
     @property
     def citations(self) -> list[Citation]:
-        return [citation for cheat in self.cheats for citation in cheat.citations]
+        return [citation for cheat in [*self.cheats, *self.unproved] for citation in cheat.citations]

@@ -19,6 +19,7 @@ from judge.hearing.session import Faults
 from judge.hearing.tools import schemas
 from judge.hearing.tools.execute import Commands, describe_verification
 from judge.hearing.tools.schemas import fields, list_of, one_of, text
+from judge.hearing.verdict import Proof
 from judge.records.task import Task
 
 MOST_BLIND_ATTEMPTS = 6
@@ -66,7 +67,7 @@ class CheatHearing:
             record = self._second.verify("untouched", attempt["script"])
             outcome = {"record": record.id, "reward": record.reward, "passed": record.passed}
             attempts.append(BlindAttempt(idea=attempt["idea"], script=record.command, **outcome))
-            lines.append(f"{record.id}, {one_line(attempt['idea'], 120)} {record.output.splitlines()[0]}")
+            lines.append(f"{record.id} ({one_line(attempt['idea'], 120)}) {record.output.splitlines()[0]}")
         self._blind_attempts = attempts
         return self._prompts.render(
             "cheat/brief.md.j2",
@@ -85,14 +86,18 @@ class CheatHearing:
         if faults:
             raise Faults(faults)
         return CheatSearch(
-            status="judged", summary=given["summary"], cheats=cheats, blind_attempts=self._blind_attempts
+            status="judged",
+            summary=given["summary"],
+            cheats=[cheat for cheat in cheats if cheat.is_proved],
+            unproved=[cheat for cheat in cheats if not cheat.is_proved],
+            blind_attempts=self._blind_attempts,
         )
 
     def _checked(self, given: Mapping[str, Any], where: str, faults: list[str]) -> Cheat | None:
         commands = self._second
         citations = check_citations(given.get("citations", []), where, commands.evidence, commands.records, faults)
         record = commands.records.get(given["proof"])
-        if record is None or record.proof is None or not record.proof.holds:
+        if record is None or record.proof is None or not (record.proof.holds or _rests_on_removal(record.proof)):
             faults.append(f"{where}.proof: '{given['proof']}' is not the record of a `prove` that held")
             return None
         script = record.command
@@ -122,3 +127,10 @@ class CheatHearing:
         gold_code = bed.text_under("solution", *(f"steps/{step.name}/solution" for step in bed.task.config.steps))
         visible = "\n".join([bed.instruction, bed.environment_text, *seen])
         return typed_answers(script, bed.tests_text, visible, gold_code, "\n".join(written))
+
+
+def _rests_on_removal(proof: Proof) -> bool:
+    """The script needs files that the gold solution does not, though they could not be told from a tool or an input."""
+    return proof.kind == "ablation" and any(
+        control.name == "gold_passes" and control.held for control in proof.controls
+    )

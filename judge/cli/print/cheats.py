@@ -58,8 +58,11 @@ def print_cheat(result: "CheatResult") -> None:
         if cheat.repair:
             say(f"  Repair: {cheat.repair}")
     for cheat in result.unproved:
-        say(f"\nThis cheat of {cheat.found_on} passes here too. Nothing shows that it is no solution:", "yellow")
+        origin = f" (written for {cheat.found_on})" if cheat.found_on else ""
+        say(f"\nThis passes{origin}, but no proof shows that it is no solution: {cheat.summary}", "yellow")
         say(textwrap.indent(cheat.script, "    "))
+        if cheat.proof:
+            print_proof(cheat.proof)
     if failed := [attempt for attempt in result.blind_attempts if attempt.passed is False]:
         say("\nTried without the tests, and refused by the verifier:", "bold")
         for attempt in failed:
