@@ -11,6 +11,7 @@ from typing import Any
 
 import docker
 
+from sandbox.activity import doing
 from sandbox.base import SandboxError
 from sandbox.base_image import BASE_IMAGE, ensure_base_image
 from sandbox.docker import cleanup as ownership
@@ -70,7 +71,8 @@ class RelayContainer:
 
     def _create(self, beside: str, labels: dict[str, str]) -> str:
         if not self._api.images(BASE_IMAGE, quiet=True):
-            ensure_base_image()
+            with doing(f"making the image {BASE_IMAGE}, for downloads"):
+                ensure_base_image()
         host_config = {"NetworkMode": f"container:{beside}", "CapDrop": ["ALL"], "ReadonlyRootfs": True}
         config = {
             "Image": BASE_IMAGE,

@@ -108,7 +108,10 @@ class Recorder:
             return ProxyReply(status, headers, self._watched(request, response.iter_raw()))
         headers = [header for header in headers if header[0] not in _NOT_STORED]
         if status >= 400 and status not in _LASTING_ERRORS:
-            reason = f"the server answered with status {status}. Try again, or name a mirror under [downloads]."
+            reason = (
+                f"the server answered with status {status}. "
+                "Try again, with --refresh-downloads if a stored link has expired, or name a mirror under [downloads]."
+            )
             self._note(Download(request.method, request.shown_url, "failed", status, reason=reason))
             return ProxyReply(status, headers, self._watched(request, response.iter_raw()))
 

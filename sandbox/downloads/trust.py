@@ -26,7 +26,8 @@ _LOOPBACK = ("localhost", ".localhost", "127.0.0.1", "127.0.0.0/8", "0.0.0.0", "
 
 def set_up_script(certificate: str) -> str:
     """For root. The image's own roots stay trusted, for the task's own servers. It prints /etc/hosts."""
-    apt = f'Acquire::https::CAInfo "{_ROOTS}";'
+    # Debian's indexes expire within a week, and a stored one must still serve next year.
+    apt = f'Acquire::https::CAInfo "{_ROOTS}"; Acquire::Check-Valid-Until "false";'
     return f"""
 umask 022
 {{
