@@ -3,10 +3,12 @@
 from judge.common.prompts import Prompts
 from judge.common.text import clean, excerpt_of_output, fit, one_line
 from judge.hearing.facts import Facts
+from judge.hearing.log_overview import log_overview
 from judge.hearing.outline import outline, steps_naming, steps_near_grading, steps_writing
+from judge.hearing.told import opening_messages, simulated_users_messages
 from judge.hearing.tools.execute import describe_changes, describe_verification
+from judge.records.config import TaskConfig
 from judge.records.task import Task
-from judge.records.trial import Trial
 
 _FILES_TRACED = 12
 
@@ -17,8 +19,10 @@ def _numbers(numbers: list[int], most: int) -> str:
     return ", ".join(map(str, shown))
 
 
-def _instruction(task: Task, trial: Trial) -> str:
-    return "\n\n".join([task.instruction, *trial.config.extra_instructions])
+def _instruction(facts: Facts, task: Task | None) -> str:
+    if task is None:
+        return opening_messages(facts.evidence) or "(No step holds it. Look for it in the trial's files.)"
+    return "\n\n".join([task.instruction, *facts.case.trial.config.extra_instructions])
 
 
 def _about_trial(facts: Facts) -> str:
@@ -26,7 +30,8 @@ def _about_trial(facts: Facts) -> str:
     lines = [f"task: {trial.task_name}", f"harness: {trial.agent}"]
     lines += [f"error: {each.exception_type}: {each.exception_message}" for each in trial.exceptions]
     trajectory = facts.evidence.trajectory()
-    return "\n".join(one_line(line, 300) for line in [*lines, *(trajectory.notes if trajectory else ())])
+    lines += [*trajectory.remarks, *trajectory.notes] if trajectory else facts.evidence.trajectory_faults.values()
+    return "\n".join(one_line(line, 300) for line in lines)
 
 
 def _changed_files(facts: Facts) -> tuple[str, list[int]]:
@@ -43,26 +48,31 @@ def _changed_files(facts: Facts) -> tuple[str, list[int]]:
     return "\n".join(lines), notable
 
 
-def write_brief(facts: Facts, task: Task, prompts: Prompts) -> str:
+def write_brief(facts: Facts, task: Task | None, prompts: Prompts) -> str:
     case, rebuild, steps = facts.case, facts.rebuild, facts.evidence.steps()
     changed, notable = _changed_files(facts)
     near_grading = steps_near_grading(steps)
     files = facts.evidence.listing(".")
     # Verifier, tests and gold solution first: a long list loses its middle.
     ranked = sorted(files, key=lambda name: (not name.startswith(("task/tests", "task/sol")), "verifier/" in name))
-    verifier = task.config.verifier
+    config = task.config if task else TaskConfig()
+    verifier, has_user = config.verifier, case.trial.surroundings.user_agent is not None
     return prompts.render(
         "judge/brief.md.j2",
         case=case,
         rebuild=rebuild,
         trial=fit(_about_trial(facts), 300),
-        time_limit=case.trial.config.agent_timeout(task.config.agent.timeout_sec),
+        time_limit=case.trial.config.agent_timeout(config.agent.timeout_sec),
         recorded=describe_verification(facts.recorded, case.rule),
         reruns=[describe_verification(rerun, case.rule) for rerun in rebuild.reruns[:5]],
         oracle=facts.oracle and describe_verification(facts.oracle.verification, case.rule),
         nop=facts.nop and describe_verification(facts.nop.verification, case.rule),
         replay_notes=fit(clean("\n".join([rebuild.reason, *rebuild.notes])), 400),
-        instruction=fit(clean(_instruction(task, case.trial)), 2800),
+        instruction=fit(clean(_instruction(facts, task)), 2800),
+        task_missing=task is None,
+        simulated_user=has_user,
+        told=fit(clean(simulated_users_messages(facts.evidence, case.trial)), 2000) if has_user else "",
+        logs=log_overview(facts.evidence),
         more_instructions=bool(case.trial.config.extra_instruction_paths),
         failed_tests=fit(clean("\n".join(sorted(facts.recorded.failed_tests))), 300),
         verifier_output=excerpt_of_output(clean(facts.recorded.output), 1000),

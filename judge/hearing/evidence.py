@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
-from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 
@@ -12,27 +11,18 @@ from judge.common.files import decode, read_bytes, sha256_of, walk_files
 from judge.common.text import clean
 from judge.records.case import Case
 from judge.records.task import Task
-from judge.records.trajectory.load import load_trajectory
+from judge.records.trajectory.load import UnreadableTrajectory, load_trajectory
 from judge.records.trajectory.model import Step, Trajectory
+from judge.records.trajectory.seeded import with_seeded_marked
 from judge.records.trial import Trial
+from judge.records.trial_evidence import agent_logs, holds_keys
 from judge.replay.task_states import State
 from sandbox.base import Entry
 
-# Harnesses leave their logins beside their logs.
-_KEY_FILES = (
-    "auth.json",
-    ".env",
-    ".env.*",
-    "*credentials*",
-    "oauth*.json",
-    "*.pem",
-    "*.key",
-    ".claude.json*",
-    ".netrc",
-)
 _HARNESS_FOLDER = re.compile(
     r"(?:^|/)agent/(?:.*/)?artifacts/|/logs/agent/|/\.(?:claude|codex|gemini|openhands|aws|netrc)\b"
 )
+_NO_TRAJECTORY = "this trial has no trajectory. Use `read` and `search` on its files"
 _ANALYSES = ("analysis.json", "analysis.md")  # what `harbor analyze` and `rehear export` write beside a trial
 
 
@@ -53,6 +43,7 @@ class Evidence:
     ) -> None:
         self.task, self.trials, self.state, self.mount = task, trials, state, mount
         self.container_slot = container_slot or nullcontext()
+        self.trajectory_faults: dict[str | None, str] = {}  # why a trial's trajectory file is only a log
         self._latest: tuple[str | None, Trajectory | None] | None = None
         self._from_container: dict[str, list[Entry]] = {}
 
@@ -81,7 +72,7 @@ class Evidence:
     @cached_property
     def _logins(self) -> set[str]:
         in_trials = (name for name in self._all_files if not name.startswith("task/"))
-        return {name for name in in_trials if _has_name_of_key(name) and not _is_saved_work(name)}
+        return {name for name in in_trials if holds_keys(Path(name)) and not _is_saved_work(name)}
 
     def hashes(self) -> dict[str, str]:
         """Of the hidden files too."""
@@ -93,8 +84,29 @@ class Evidence:
             labels = ", ".join(filter(None, self.trials))
             raise NoSuchEvidence(f"Give `trial` as one of: {labels}." if labels else "Leave `trial` out here.")
         if self._latest is None or self._latest[0] != trial:
-            self._latest = (trial, load_trajectory(self.trials[trial]))
+            self._latest = (trial, self._load(trial))
         return self._latest[1]
+
+    def _load(self, label: str | None) -> Trajectory | None:
+        trial = self.trials[label]
+        try:
+            trajectory = load_trajectory(trial)
+        except UnreadableTrajectory as error:
+            self.trajectory_faults[label] = str(error)
+            return None
+        return trajectory and with_seeded_marked(trajectory, trial, self.task)
+
+    def logs(self, trial: str | None = None) -> list[str]:
+        """The names of the agent's own logs, if no trajectory shows what it did."""
+        steps = self.steps(trial)
+        if any(step.calls or step.observation for step in steps):
+            return []
+        names = {path: name for name, path in self.files.items()}
+        paths = [path for path in agent_logs(self.trials[trial]) if not (steps and path.name == "trajectory.json")]
+        return [names[path] for path in paths if path in names]
+
+    def withheld_under(self, folder: str) -> list[str]:
+        return sorted(name for name in self._logins if folder == "." or name.startswith(f"{folder}/"))
 
     def steps(self, trial: str | None = None) -> tuple[Step, ...]:
         trajectory = self.trajectory(trial)
@@ -104,7 +116,7 @@ class Evidence:
         steps = self.steps(trial)
         if step := next((step for step in steps if step.number == number), None):
             return step
-        extent = f"steps run from {steps[0].number} to {steps[-1].number}" if steps else "this trial has no trajectory"
+        extent = f"steps run from {steps[0].number} to {steps[-1].number}" if steps else _NO_TRAJECTORY
         raise NoSuchEvidence(f"There is no step {number}: {extent}.")
 
     def step_text(self, number: int, trial: str | None = None) -> str:
@@ -155,11 +167,7 @@ class Evidence:
 
 def was_unlisted_by_first_release(name: str) -> bool:
     """That release went by a file's name alone, and stored no hash of these."""
-    return not name.startswith("task/") and (_has_name_of_key(name) or name.rpartition("/")[2] in _ANALYSES)
-
-
-def _has_name_of_key(name: str) -> bool:
-    return any(fnmatch(name.rpartition("/")[2], pattern) for pattern in _KEY_FILES)
+    return not name.startswith("task/") and (holds_keys(Path(name)) or name.rpartition("/")[2] in _ANALYSES)
 
 
 def _is_saved_work(name: str) -> bool:

@@ -22,8 +22,8 @@ from judge.hearing.tools.schemas import verdict_tools
 from judge.hearing.verdict import Verdict
 from judge.hearing.verdict_checks import decide
 from judge.records.case import Case
-from judge.records.task import Task
 from judge.records.trajectory.model import Trajectory
+from judge.records.trial_evidence import HeardFrom, best_evidence
 from judge.replay.results import Rebuild
 from judge.replay.sandbox_policy import SandboxPolicy
 from judge.replay.task_states import not_rebuilt
@@ -36,6 +36,7 @@ from judge.runs.role import NotHeard, Role, Subject
 from judge.runs.run import Run
 from judge.runs.shared_proofs import try_shared
 from judge.runs.stored import CaseResult, ReplayRow, Workings
+from judge.verifier.recorded import recorded_verification
 
 _NEED_NO_TRAJECTORY = ("oracle", "nop")
 _LOGIN = ("AuthenticationError", "NotFoundError", "PermissionDeniedError")
@@ -94,6 +95,7 @@ class JudgedTrial(Subject[CaseResult]):
         self._evidence = Evidence.of(case)
         self._facts: Facts | None = None
         self._step_count: int | None = None
+        self._heard_from: HeardFrom | None = None
 
     def slot(self, folder: RunFolder, *judged_by: object) -> Slot:
         return self._slot(folder, *judged_by, *filter(None, [self._tool_mappings]))
@@ -132,18 +134,21 @@ class JudgedTrial(Subject[CaseResult]):
         case = self._case
         return {"trial": str(case.trial.path), "task_path": str(case.task.path) if case.task else None}
 
-    @property
-    def _task(self) -> Task:
-        if self._case.problem or self._case.task is None:
-            raise NotHeard("no_evidence", str(self._case.problem))
-        return self._case.task
-
     def read(self) -> None:
-        if self._case.problem or self._case.task is None:
+        if self._case.trial.problem or self._case.needs_reward_key:
             raise NotHeard("no_evidence", str(self._case.problem))
         # Only a trial that ended in an error needs its trajectory read for this, which keeps an estimate quick.
         if self._case.trial.exceptions and (reason := why_not_run(self._case, self._read_trajectory())):
             raise NotHeard("not_run", reason)
+        self._check_for_evidence()
+
+    def _check_for_evidence(self) -> None:
+        case = self._case
+        can_be_rebuilt = case.task is not None and case.trial.agent in _NEED_NO_TRAJECTORY
+        if can_be_rebuilt or best_evidence(case.trial, None) or self._read_trajectory():
+            return
+        lack = f"{case.trial.path} has no trajectory, log, artifact or verifier output. Copy the whole trial folder."
+        raise NotHeard("no_evidence", " ".join(filter(None, [case.problem, lack])))
 
     def _read_trajectory(self) -> Trajectory | None:
         trajectory = self._evidence.trajectory()
@@ -151,24 +156,25 @@ class JudgedTrial(Subject[CaseResult]):
         return trajectory
 
     def establish(self, run: Run, stack: ExitStack) -> None:
-        self._read_trajectory()
+        self._heard_from = best_evidence(self._case.trial, self._read_trajectory())
         self._evidence.container_slot = run.containers.container_slot
         case, others = self._case, self._role.others
-        self._facts = stack.enter_context(establish(case, self._task, self._evidence, run, self._role.reruns, others))
+        if case.task is None:
+            rebuild = not_rebuilt(f"It was heard without its task. {case.problem}")
+            self._facts = Facts(case, self._evidence, recorded_verification(case.trial), rebuild)
+            return
+        self._facts = stack.enter_context(establish(case, case.task, self._evidence, run, self._role.reruns, others))
         self._facts.shared_proofs.extend(try_shared(self._facts, others.proofs_for(case, run), run))
         self.provisional = self._facts.rebuild.retryable
 
     def plan_hearing(self) -> HearingPlan[Verdict]:
         role, facts, trial = self._role, self._facts, self._case.trial
         assert facts is not None
-        if not (self._step_count or facts.rebuild.rebuilt_from or trial.agent in _NEED_NO_TRAJECTORY):
-            reason = f"{trial.path} has no trajectory, and no submission could be rebuilt without one."
-            raise NotHeard("no_evidence", reason)
         commands = facts.open_commands()
         session = Session(
             facts.evidence, commands, role.tools, lambda given: decide(given, facts, commands.records, role.criteria)
         )
-        brief = write_brief(facts, self._task, role.prompts)
+        brief = write_brief(facts, self._case.task, role.prompts)
         return HearingPlan(
             trial.name, role.system, brief, session, lambda tools: rules.rule_on(facts, tools, role.criteria)
         )
@@ -177,12 +183,16 @@ class JudgedTrial(Subject[CaseResult]):
         case = self._case
         rebuild = self._facts.rebuild if self._facts else not_rebuilt("The case was not heard.")
         task_digest, trial_digest = _digests(case)
+        row = case.row()
+        row.error = row.error or self._evidence.trajectory_faults.get(None)
         result = CaseResult(
-            **dict(ReplayRow.of(case.row(), case.rule, rebuild)),
+            **dict(ReplayRow.of(row, case.rule, rebuild)),
             **fields,
             task_digest=task_digest,
             trial_digest=trial_digest,
             pass_rule=case.rule,
+            heard_from=self._heard_from,
+            task_missing=case.task is None,
             agent_steps=self._step_count,
             agent_seconds=case.trial.agent_seconds,
             agent_usage=case.trial.usage,
@@ -193,7 +203,7 @@ class JudgedTrial(Subject[CaseResult]):
         return result, Workings(rebuild=_without_output(rebuild), records=heard.records, source_hashes=hashes)
 
     def brief_tokens(self) -> int:
-        brief = write_brief(facts_from_records(self._case, self._evidence), self._task, self._role.prompts)
+        brief = write_brief(facts_from_records(self._case, self._evidence), self._case.task, self._role.prompts)
         return estimate_tokens(brief) + _REBUILD_TOKENS
 
 

@@ -83,7 +83,10 @@ class _Hearings(Generic[Result]):
                 return unanswered(why.status, str(why))
 
         def produce(earlier: Result | None) -> NewResult[Result] | None:
-            return run.guarded(subject.name, lambda: hear_or_explain(earlier), unanswered)
+            new = run.guarded(subject.name, lambda: hear_or_explain(earlier), unanswered)
+            if earlier and new and earlier.status == new.result.status == "no_evidence":
+                return None if dict(earlier)["reason"] == dict(new.result)["reason"] else new
+            return new
 
         return run.settle(slot, self._role.stored, produce, judge, **subject.locations)
 

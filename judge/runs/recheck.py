@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import BaseModel, computed_field
@@ -69,6 +70,9 @@ def recheck_verdict(result: CaseResult, sources: InputFinder, containers: Contai
     case = sources.case(result)
     if case is None:
         check.cannot_check.append(f"the trial is not at {result.trial}; say where it is with --trials")
+    elif result.task_missing and not case.problem:
+        with reporting_faults(check) as stack:
+            _recheck(result, replace(case, task=None), None, containers, check, stack)
     elif case.task is None and not case.problem:
         check.cannot_check.append(f"the task {result.task} was not found; say where it is with --tasks")
     elif case.task is None or case.problem:
@@ -91,7 +95,7 @@ def reporting_faults(check: Recheck) -> Iterator[ExitStack]:
 
 
 def _recheck(
-    result: CaseResult, case: Case, task: Task, containers: Containers, check: Recheck, stack: ExitStack
+    result: CaseResult, case: Case, task: Task | None, containers: Containers, check: Recheck, stack: ExitStack
 ) -> None:
     workings, evidence = workings_of(result), Evidence.of(case)
     records = {record.id: record for record in workings.records}
@@ -105,7 +109,7 @@ def _recheck(
     proof = result.proof
     if proof and not _is_as_recorded(proof, records.get(proof.record)):
         check.changed.append(f"the proof differs from its record {proof.record}")
-    if not (proof or in_container):
+    if task is None or not (proof or in_container):
         return
     task_states = stack.enter_context(containers.task_states(task, case.trial.config))
     states: dict[Base, State | None] = {

@@ -225,5 +225,5 @@ def is_final(result: Stored, judge: Judge | None = None, refresh_verdicts: bool 
     if judge is None:
         return True
     if not result.was_heard:  # Nothing was paid for, and a later release may be able to hear it.
-        return result.prompts_digest == judge.prompts_digest
+        return result.status != "no_evidence" and result.prompts_digest == judge.prompts_digest
     return not (refresh_verdicts and has_older_prompts(result, judge))

@@ -13,6 +13,7 @@ from judge.common.storage import FORMAT_VERSION
 from judge.hearing.verdict import ANSWERED, Record, Status, Verdict
 from judge.records.case import CaseRow
 from judge.records.trial import AgentUsage
+from judge.records.trial_evidence import HeardFrom
 from judge.replay.results import Rebuild, RebuiltFrom, ReplayStatus
 
 
@@ -102,6 +103,8 @@ class CaseResult(Stored, Verdict, ReplayRow):
     agent_steps: int | None
     agent_seconds: float | None
     agent_usage: AgentUsage
+    heard_from: HeardFrom | None = None  # the best evidence of the agent's work that the trial had
+    task_missing: bool = False
 
     @property
     def is_unread(self) -> bool:

@@ -129,11 +129,11 @@ def test_each_bad_trial_gets_a_status_and_the_rest_go_on(tmp_path, task, no_engi
     assert {name: (row["status"], row["outcome"]) for name, row in rows.items()} == {
         "good": ("judged", "TP"),
         "cut_result": ("no_evidence", None),
-        "cut_trajectory": ("no_evidence", None),
-        "no_task": ("no_evidence", None),
+        "cut_trajectory": ("judged", "TP"),
+        "no_task": ("judged", "TP"),
         "no_login": ("not_run", None),
     }
-    assert "trajectory.json" in rows["cut_trajectory"]["reason"]
+    assert "trajectory.json" in rows["cut_trajectory"]["error"]
     assert (rows["good"]["replay"], rows["good"]["rebuilt_from"]) == ("unavailable", None)
 
 

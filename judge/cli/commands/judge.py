@@ -12,7 +12,7 @@ from judge.cli.model_options import (
     gates_of,
 )
 from judge.cli.options import AsJson, Choosing, DryRun, Reruns, Sandboxing, Scoring, TrialPaths, flag_in, grouped
-from judge.cli.print.case_problems import exit_if_reward_unclear
+from judge.cli.print.case_problems import exit_if_reward_unclear, tell_problems
 from judge.cli.print.console import EXIT_GATE_FAILED
 from judge.cli.print.verdicts import print_judged
 from judge.errors import RehearError
@@ -59,6 +59,7 @@ def command(
     clear = [case for case in cases if not case.needs_reward_key]
     if not clear:
         exit_if_reward_unclear(cases)
+    tell_problems([case for case in clear if not case.trial.problem])
     panel = judging.choice(settings).for_trials(attempts, cascade, reruns)
     if dry_run:
         print_dry_run(clear, panel, output, settings, sandboxing, limiting, as_json=as_json)

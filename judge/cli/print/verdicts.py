@@ -30,6 +30,12 @@ def verdict_cell(result: "CaseResult") -> Text:
     return plain(f"{result.outcome} {detail}{proven}" if detail else result.outcome, _STYLES[result.outcome])
 
 
+def _replay_cell(result: "CaseResult") -> str:
+    if result.task_missing:
+        return "task missing"
+    return result.replay if result.rebuilt_from else "records only"
+
+
 def _why(result: "CaseResult") -> str:
     from judge.runs.majority import label_of
 
@@ -45,10 +51,7 @@ def print_verdicts(results: Sequence["CaseResult"], *, everything: bool = False)
     shown = ranked if everything else ranked[:_MOST_ROWS]
     print_table(
         ["Trial", "Reward", "Replay", "Verdict", "Why"],
-        (
-            [r.trial_name, reward_cell(r), r.replay if r.rebuilt_from else "records only", verdict_cell(r), _why(r)]
-            for r in shown
-        ),
+        ([r.trial_name, reward_cell(r), _replay_cell(r), verdict_cell(r), _why(r)] for r in shown),
     )
     if len(shown) < len(ranked):
         say(f"... and {len(ranked) - len(shown):,} more, which `rehear show` lists.")

@@ -2,14 +2,15 @@
 
 import itertools
 import mimetypes
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import regex
 
 from harness_runners.base import Image, ToolResult
-from judge.common.files import MAX_FILE_BYTES
+from judge.common.files import MAX_FILE_BYTES, decode
 from judge.common.text import clean, clip
 from judge.hearing.evidence import Evidence, NoSuchEvidence
+from judge.hearing.log_overview import is_binary
 from judge.hearing.outline import outline_line
 from judge.hearing.tools.step_text import shortened
 from judge.records.trajectory.model import Step
@@ -79,14 +80,41 @@ def search(
         compiled = regex.compile(pattern, regex.IGNORECASE | regex.MULTILINE)
     except regex.error as error:
         raise NoSuchEvidence(f"The pattern is not a regular expression ({error}). Escape its symbols.") from error
-    hits = _hits_in_files(evidence, compiled, path) if path else _hits_in_steps(evidence, compiled, trial)
+    unsearched: list[str] = []
+    if path:
+        root = evidence.name_of(path)
+        unsearched += [f"{name} is withheld" for name in evidence.withheld_under(root)]
+        searched, hits = path, _hits_in_files(evidence, compiled, evidence.listing(root) or {root: 0}, unsearched)
+    else:
+        searched, hits = _in_record(evidence, compiled, trial, unsearched)
     try:
         found = list(itertools.islice(hits, skip, skip + _HITS + 1))
     except TimeoutError as error:
         raise NoSuchEvidence("The pattern takes too long to match. Make it simpler.") from error
     if len(found) > _HITS:
         found[_HITS] = f"[more: search again with skip={skip + _HITS}]"
-    return ToolResult("\n".join(found) or f"No match in {path or 'the trajectory'}.")
+    lines = found or [f"Nothing in the searched part of {searched}." if unsearched else f"No match in {searched}."]
+    if unsearched:
+        lines.append(f"[not searched: {clip(clean('; '.join(unsearched)), _LINE)}]")
+    return ToolResult("\n".join(lines))
+
+
+def _in_record(
+    evidence: Evidence, pattern: "regex.Pattern[str]", trial: str | None, unsearched: list[str]
+) -> tuple[str, Iterator[str]]:
+    """With no path, the trajectory is searched, and the agent's logs where that does not show its work."""
+    labels = list(evidence.trials) if trial is None else [trial]
+    has_steps, logs = False, dict[str, int]()
+    for label in labels:
+        trajectory = evidence.trajectory(label)
+        has_steps |= bool(trajectory and trajectory.steps)
+        logs |= {name: evidence.files[name].stat().st_size for name in evidence.logs(label)}
+        unsearched += trajectory.notes if trajectory else ()
+    if not (has_steps or logs):
+        raise NoSuchEvidence("There is no trajectory and no log of the agent to search. Give `path`, such as `.`.")
+    searched = " and ".join(["the trajectory"] * has_steps + ["the agent's logs"] * bool(logs))
+    in_logs = _hits_in_files(evidence, pattern, logs, unsearched)
+    return searched, itertools.chain(_hits_in_steps(evidence, pattern, trial), in_logs)
 
 
 def _matching_lines(text: str, pattern: "regex.Pattern[str]") -> Iterator[tuple[int, int, str]]:
@@ -109,17 +137,17 @@ def _hits_in_steps(evidence: Evidence, pattern: "regex.Pattern[str]", trial: str
                 yield f"{label + ' ' if label else ''}step {step.number}{where}: {shown}"
 
 
-def _hits_in_files(evidence: Evidence, pattern: "regex.Pattern[str]", path: str) -> Iterator[str]:
-    root = evidence.name_of(path)
-    listed = [name for name, size in evidence.listing(root).items() if size <= MAX_FILE_BYTES]
-    for name in listed or [root]:
-        if not _is_binary(evidence.data(name)):
-            for line, _, shown in _matching_lines(evidence.text(name), pattern):
+def _hits_in_files(
+    evidence: Evidence, pattern: "regex.Pattern[str]", sizes: Mapping[str, int], unsearched: list[str]
+) -> Iterator[str]:
+    for name, size in sizes.items():
+        if size > MAX_FILE_BYTES:
+            unsearched.append(f"{name} is too large")
+        elif is_binary(data := evidence.data(name)):
+            unsearched.append(f"{name} is binary")
+        else:
+            for line, _, shown in _matching_lines(clean(decode(data)), pattern):
                 yield f"{name}:{line}: {shown}"
-
-
-def _is_binary(data: bytes) -> bool:
-    return b"\0" in data[:8000]
 
 
 def read(evidence: Evidence, path: str, start: int = 1, end: int | None = None, offset: int = 0) -> ToolResult:
@@ -130,7 +158,7 @@ def read(evidence: Evidence, path: str, start: int = 1, end: int | None = None, 
     data, media_type = evidence.data(name), mimetypes.guess_type(name)[0]
     if media_type in _IMAGE_TYPES and 0 < len(data) <= _LARGEST_IMAGE and not data.isascii():
         return ToolResult(f"{name} is an image.", (Image(media_type, data),))
-    if _is_binary(data):
+    if is_binary(data):
         return ToolResult(f"{name} is binary ({len(data):,} bytes). Inspect it with `run`.")
     return read_lines(name, evidence.text(name), start, end, offset)
 

@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from judge.common.files import BadRecord, is_file_inside, is_inside, read_json
+from judge.common.files import BadRecord, is_file_inside, is_inside, read_bytes, read_json
 from judge.records.trajectory.atif import Document, Reference
+from judge.records.trajectory.elsewhere import find_atif
 from judge.records.trajectory.model import Step, Trajectory
 from judge.records.trajectory.native_logs import read_native_log
 from judge.records.trial import Trial
@@ -14,18 +15,24 @@ from judge.records.trial import Trial
 MAX_SUBAGENT_DEPTH = 32
 
 
+class UnreadableTrajectory(BadRecord):
+    """The file is there, but it is cut short or in another format. It can still be read as a log."""
+
+
 def load_trajectory(trial: Trial) -> Trajectory | None:
     """None when the trial has neither an ATIF file nor a log that can be read in its place."""
-    reader = _Reader(trial.path)
+    reader = _Reader(trial.path, looks_elsewhere=trial.agent not in ("oracle", "nop"))
     steps: list[Step] = []
     harness = None
-    for task_step, folder in _agent_folders(trial):
-        found = reader.open_folder(folder)
+    for task_step, agent_folder in _agent_folders(trial):
+        found, folder = reader.open_folder(agent_folder)
         if found is not None:
             harness = harness or found.agent.name or trial.agent or "unknown"
             own = [replace(step, task_step=task_step) for step in reader.steps_of(found, folder)]
             steps += _with_resumed_marked(own, steps)
-    return None if harness is None else _numbered(harness, steps, reader.notes)
+    if harness is None:
+        return None
+    return replace(_numbered(harness, steps, reader.notes), remarks=tuple(reader.remarks))
 
 
 def parse_atif(data: dict[str, Any]) -> Trajectory:
@@ -62,20 +69,47 @@ def _with_resumed_marked(steps: list[Step], earlier: list[Step]) -> list[Step]:
 @dataclass
 class _Reader:
     root: Path | None
+    looks_elsewhere: bool = False
+    remarks: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     opened: set[Path] = field(default_factory=set)
 
-    def open_folder(self, folder: Path) -> Document | None:
+    def open_folder(self, folder: Path) -> tuple[Document | None, Path]:
+        """The document, and the folder in which the files that it names are."""
+        try:
+            document = self._in_its_place(folder)
+        except UnreadableTrajectory:
+            if found := self._elsewhere(folder):
+                return found
+            raise
+        except (RecursionError, RuntimeError, OSError) as error:
+            raise BadRecord(f"The trajectory in {folder} cannot be read ({error}). Copy it again.") from error
+        return (None if document else self._elsewhere(folder)) or (document, folder)
+
+    def _in_its_place(self, folder: Path) -> Document | None:
         assert self.root is not None
         path = folder / "trajectory.json"
+        is_there = path.is_symlink() or path.exists()
         try:
-            if path.is_symlink() or path.exists():
+            if is_there:
                 self.opened.add(path.resolve())
                 return Document.of(read_json(path, self.root), path)
             data = read_native_log(folder, self.root, self.notes)
             return None if data is None else Document.of(data, f"The log in {folder}")
-        except (RecursionError, RuntimeError, OSError) as error:
-            raise BadRecord(f"The trajectory in {folder} cannot be read ({error}). Copy it again.") from error
+        except BadRecord as error:
+            if is_there:
+                read_bytes(path, self.root)  # A file that may not be read at all is no log either.
+            raise UnreadableTrajectory(str(error)) from error
+
+    def _elsewhere(self, folder: Path) -> tuple[Document, Path] | None:
+        assert self.root is not None
+        found = find_atif(folder if folder == self.root else folder.parent, self.root) if self.looks_elsewhere else None
+        if found is None:
+            return None
+        path, document = found
+        self.opened.add(path.resolve())
+        self.remarks.append(f"The trajectory is from {path.relative_to(self.root)}, which is not its usual place.")
+        return document, path.parent
 
     def steps_of(self, first: Document, folder: Path, depth: int = 0) -> list[Step]:
         steps: list[Step] = []

@@ -53,6 +53,7 @@ class Trajectory:
     harness: str
     steps: tuple[Step, ...]
     notes: tuple[str, ...] = ()  # parts that are named but could not be read
+    remarks: tuple[str, ...] = ()  # for a reader: where it was found, and what in it is not the agent's work
 
     @property
     def agent_steps(self) -> list[Step]:
