@@ -32,6 +32,7 @@ class Recheck(BaseModel):
     proofs_rerun: int = 0
     changed: list[str] = []
     cannot_check: list[str] = []
+    downloads_changed: list[str] = []  # no change by itself: package indexes change daily
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -38,6 +38,7 @@ def command(
     from judge.runs.recheck_tasks import recheck_audit, recheck_cheats
     from judge.runs.results import of_judge
     from judge.runs.stored import AuditResult, CaseResult, CheatResult
+    from judge.verifier.downloads.log import read_list
 
     folder, sources = RunFolder(run), InputFinder(tasks or (), trials or ())
     stored: list[CaseResult | AuditResult | CheatResult] = [*folder.verdicts(), *folder.audits(), *folder.cheats()]
@@ -46,8 +47,14 @@ def command(
     if not results and not folder.unreadable:
         raise RehearError(f"{run} holds no verdict to check. `rehear judge PATH -o {run}` adds some.")
     containers = sandboxing.containers(Settings.load(settings_file))
+    downloaded = read_list(run)
 
     def recheck(result: CaseResult | AuditResult | CheatResult) -> Recheck:
+        check = recheck_by_role(result)
+        check.downloads_changed = containers.download_log.changed_since(downloaded, result.task)
+        return check
+
+    def recheck_by_role(result: CaseResult | AuditResult | CheatResult) -> Recheck:
         if isinstance(result, AuditResult):
             return recheck_audit(result, sources, containers)
         if isinstance(result, CheatResult):
@@ -67,6 +74,8 @@ def command(
             say(f"CHANGED       {check.subject}: {change}", "red")
         for obstacle in check.cannot_check:
             say(f"CANNOT CHECK  {check.subject}: {obstacle}", "yellow")
+        for download in check.downloads_changed:
+            say(f"DOWNLOAD      {check.subject}: {download}", "yellow")
     statuses = Counter(check.status for check in checks)
     if not as_json:
         citations, proofs = sum(c.citations_matched for c in checks), sum(c.proofs_rerun for c in checks)
