@@ -13,6 +13,7 @@ from judge.hearing.proofs.testbed import Peer, Testbed, Work
 from judge.hearing.tools.execute import Commands, describe_changes
 from judge.hearing.verdict import Base
 from judge.records.case import Case
+from judge.replay.compare.changed_task import allows_proofs
 from judge.replay.results import Attempt, Rebuild
 from judge.replay.task_states import State
 from judge.verifier.results import Verification
@@ -50,7 +51,7 @@ class Facts:
         """What experiments on this trial run on."""
         if self._experiments_on is None:
             raise NotAProof("the submission could not be rebuilt, so no experiment can be run on it")
-        if self.case.task_match == "changed":
+        if not allows_proofs(self.case, self.rebuild, self.recorded):
             raise NotAProof("the task has changed since the trial, so today's verifier proves nothing about it")
         return self._experiments_on
 

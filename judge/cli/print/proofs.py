@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 
 def print_proof(proof: "Proof") -> None:
     say(f"  Proof {proof.record or 'by Rehear'} ({proof.kind})", "bold")
+    if proof.kind == "uncontrolled":
+        ending = "passes" if proof.passed else "fails"
+        say(f"  From `{proof.base}`, the verifier {ending} it. No control was run, so it may not bear on this work.")
     parts = {
         "The requirement": proof.requirement,
         "The check": proof.check,

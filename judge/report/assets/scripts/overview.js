@@ -2,6 +2,16 @@
 
 const BASES = { submission: "the agent's submission", oracle: "the gold solution's result", untouched: "the untouched task", plain: "a plain container" };
 
+const PROOF_KINDS = {
+  missing_check: "The submission fails a further check of a stated requirement.",
+  ablation: "Without the tampering or the leaked file, the submission fails.",
+  clerical: "The submission passes after a change of form alone.",
+  fair_check: "The submission passes once the tests are patched.",
+  flaky: "The verifier both passes and fails the same submission.",
+  gold_fails: "The gold solution fails in the same way.",
+  small_fix: "The submission passes after a small fix.",
+};
+
 function cautions(trial) {
   return [
     trial.proven === true && tag("Proven"),
@@ -14,12 +24,13 @@ function cautions(trial) {
 }
 
 function proofBlock(proof, trial) {
+  const record = link(`Record ${proof.record}`, ["trial", trial.id], { tab: citationPlace(proof).tab, at: proof.record });
+  if (proof.kind !== "uncontrolled") return [eyebrow(`Proof: ${words(proof.kind)}`), h("p.small", `${PROOF_KINDS[proof.kind]} `, record), experimentParts(proof)];
   const size = proof.files_changed == null ? "" : ` (it changes ${count(proof.lines_changed, "line")} in ${count(proof.files_changed, "file")})`;
   const change = proof.script ? `after this script${size}` : "with no change";
   return [
-    eyebrow("Proof"),
-    h("p.small", `On ${BASES[proof.base]}, ${change}, the verifier gives ${proof.passed ? "a pass" : "a fail"} (reward ${proof.reward ?? "none"}). `,
-      link(`Record ${proof.record}`, ["trial", trial.id], { tab: citationPlace(proof).tab, at: proof.record })),
+    eyebrow("Proof, with no control"),
+    h("p.small", `On ${BASES[proof.base]}, ${change}, the verifier gives ${proof.passed ? "a pass" : "a fail"} (reward ${proof.reward ?? "none"}). `, record),
     proof.script && h("pre.well.short", { tabindex: 0 }, proof.script),
   ];
 }
@@ -71,7 +82,7 @@ function overview() {
       tile(badge("FN", "False fails (FN)"), whole(shapes.FN ?? 0), "failed, but not the agent's fault", address("trials", { shape: "FN" })),
       tile(badge("unjudged"), whole(shapes.unjudged ?? 0), "undecided, not run or no evidence", address("trials", { shape: "unjudged" }))),
     h(".stack", shapeChart("Outcomes of all trials", [{ shapes, query: {} }]), h("div", caveats(summary))),
-    section("Where the verifier was wrong", "A proof is a script that was run against the real verifier. It shows what the verifier does; whether that is fair remains a judgement.",
+    section("Where the verifier was wrong", "A proof is an experiment on the submission, with controls that Rehear ran itself. It shows what the verifier does; whether that is fair remains a judgement.",
       overturned.length ? firstOf(overturned, 4, (shown) => h(".pair", shown.map(overturnedCard))) : empty("No verdict here overturns the verifier.")),
     section("Tasks most in need of repair", "By the number of results overturned, then by their share.",
       summary.repairs.length ? firstOf(summary.repairs, 10, repairTable) : empty("No verdict or audit here points to a broken task.")),
