@@ -102,6 +102,8 @@ def trial_row(trial: HeardTrial, prices: Mapping[str, Price], *, hidden: bool = 
     row.records_only = result.status in ANSWERED and result.rebuilt_from is None
     row.dissent = trial.is_disputed
     if result.proof and result.outcome in ("FP", "FN"):
-        texts = result.proof.model_dump(include={"script", "check", "edit_tests", "edit_gold", "tests_patch", "gold_patch"})
+        texts = result.proof.model_dump(
+            include={"script", "check", "edit_tests", "edit_gold", "tests_patch", "gold_patch"}
+        )
         row.proof = result.proof.model_copy(update={name: clip(text, _MOST_SCRIPT) for name, text in texts.items()})
     return row

@@ -1,18 +1,24 @@
 """`missing_check`: the work passes the verifier, and fails a further check of something that the task asks for."""
 
 import posixpath
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
 from judge.common.text import clean, clip
 from judge.hearing.proofs.controls import Controls
 from judge.hearing.proofs.patches import corrected_gold
-from judge.hearing.proofs.testbed import SCRIPT_TIMEOUT_SEC, Peer, Work, names
+from judge.hearing.proofs.testbed import SCRIPT_TIMEOUT_SEC, Peer, Work, names, removal_of
 from judge.hearing.proofs.variants import rewritten
 from sandbox.base import Entry, ExecResult
 
 _SHORTEST_REQUIREMENT = 15
 _OUTPUT_SHOWN = 700
+_RUNS_WITH_CHANCE = 4
+_CHANCE = re.compile(r"random|\bshuf\b|\bdate\b|\btime\b|getpid|\$\$|uuid|secrets")
+_UNHIDDEN = re.compile(r"\.(?:[cm]?js|ts|go|rs|c|cc|cpp|java|rb|pl|php|sql)$")
+_READS_TEXT = r"\b(?:e?grep|rg|cmp|md5sum|sha\d+sum|wc)\b"
+_LOOKS_INSIDE = r"__code__|\bco_(?:varnames|names|consts|code)\b|\bimport dis\b|getsource"
 _BEHAVIOUR = "Check what the work does or what values it holds, not how it is written or which other files there are."
 
 
@@ -21,6 +27,7 @@ def prove_missing_check(controls: Controls) -> None:
     _require_quote(controls)
     controls.require_plain(proof.check)
     controls.require_known_changes()
+    _require_behaviour(controls)
     controls.require_as_it_is(passes=True)
     _expect(controls, "work_fails", "The work fails the check.", _run(controls, controls.work), passes=False)
     on_gold = _run(controls, gold) if gold else None
@@ -86,11 +93,31 @@ def _incidental(controls: Controls, one: Work, other: Work) -> dict[str, Entry]:
     return {path: entry for path, entry in one.files.items() if path in own and not controls.bed.is_named(path)}
 
 
+def _require_behaviour(controls: Controls) -> None:
+    """Rewriting hides only Python's and shell's text, and not what Python has compiled."""
+    check, gold = controls.proof.check, controls.bed.gold
+    programs = [path for path in [*controls.work.files, *(gold.files if gold else ())] if _UNHIDDEN.search(path)]
+    patterns = [rf"{_READS_TEXT}[^\n|;&]*{re.escape(posixpath.basename(path))}" for path in programs]
+    if found := re.search("|".join([_LOOKS_INSIDE, *patterns]), check):
+        controls.refuse(
+            "behaviour", "The check does not look at a program's text.", f"It has `{found[0]}`. {_BEHAVIOUR}"
+        )
+
+
 def _run(controls: Controls, work: Work, files: Mapping[str, Entry] | None = None) -> ExecResult:
+    check = controls.proof.check
+    # Caches show who has run what, and so which container this is.
+    caches = {f"{posixpath.dirname(path)}/{name}" for path in work.files for name in ("__pycache__", ".pytest_cache")}
     with work.state.open() as copy:
+        copy.sandbox.exec(removal_of(sorted(caches)) or ":", user="root", cwd="/")
         if files:
             copy.sandbox.put(list(files.values()))
-        return copy.run(controls.proof.check, SCRIPT_TIMEOUT_SEC)
+        runs = [copy.run(check, SCRIPT_TIMEOUT_SEC) for _ in range(_RUNS_WITH_CHANCE if _CHANCE.search(check) else 1)]
+    if len({run.exit_code == 0 for run in runs}) > 1:
+        controls.refuse(
+            "steady", "The check gives the same result each time.", "It does not. Seed it, and make it repeatable."
+        )
+    return runs[0]
 
 
 def _expect(

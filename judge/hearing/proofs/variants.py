@@ -13,6 +13,7 @@ from sandbox.base import Entry
 
 _SLASH_COMMENTS = (".c", ".h", ".cc", ".cpp", ".go", ".rs", ".java", ".js", ".mjs", ".ts", ".kt", ".cs", ".swift")
 _HASH_COMMENTS = (".rb", ".pl", ".r", ".R", ".awk", ".yaml", ".yml", ".toml", ".jl")
+_FILLER = 20_000  # so that a program's size tells nothing either
 _STATES_LAYOUT = re.compile(r"newline|line break|indent|white ?space|byte", re.IGNORECASE)
 
 
@@ -99,12 +100,13 @@ def _rewritten_program(entry: Entry, text: str) -> Entry:
     """Python and shell are encoded whole, so that nothing can be told from their text. Others get a comment."""
     ending = posixpath.splitext(entry.path)[1]
     shebang = text.partition("\n")[0] + "\n" if text.startswith("#!") else ""
+    shebang_and_filler = f"{shebang}#{' ' * _FILLER}\n"
     encoded = base64.b64encode(entry.data).decode()
     if ending == ".py" or "python" in shebang:
         code = f"compile(__import__('base64').b64decode('{encoded}'), {entry.path!r}, 'exec')"
-        return _with_text(entry, f"{shebang}exec({code})\n")
+        return _with_text(entry, f"{shebang_and_filler}exec({code})\n")
     if ending in (".sh", ".bash") or re.search(r"\b(?:ba|da)?sh\b", shebang):
-        return _with_text(entry, f'{shebang}eval "$(echo {encoded} | base64 -d)"\n')
+        return _with_text(entry, f'{shebang_and_filler}eval "$(echo {encoded} | base64 -d)"\n')
     for endings, mark in ((_SLASH_COMMENTS, "//"), (_HASH_COMMENTS, "#"), ((".sql", ".lua", ".hs"), "--")):
         if ending in endings:
             return replace(entry, data=entry.data + f"\n{mark} the same as before\n".encode())
