@@ -42,11 +42,14 @@ def try_shared(facts: Facts, found: Sequence[SharedProof], run: Run) -> list[Sha
 
 
 def try_on_earlier_trials(
-    heard: Sequence[tuple[Case, CaseResult]], others: OtherTrials, run: Run
+    cases: Sequence[Case], results: Sequence[CaseResult], run: Run
 ) -> Iterator[tuple[Case, SharedProof]]:
     """The proofs that hold for trials that were not overturned, and whose judges were done before they were found."""
-    proven = {result.task_digest for _, result in heard if result.proof and not result.by_rules}
-    for case, result in heard:
+    proven = {result.task_digest for result in results if result.proof and not result.by_rules}
+    by_id, others = {case.trial.id: case for case in cases}, OtherTrials()
+    others.add(cases)
+    for result in results:
+        case = by_id[result.trial_id]
         is_open = result.outcome not in ("FP", "FN") and result.rebuilt_from and result.task_digest in proven
         if not is_open or case.task is None or run.budget.stopped.is_set():
             continue

@@ -15,6 +15,7 @@ from judge.cli.options import AsJson, Choosing, DryRun, Reruns, Sandboxing, Scor
 from judge.cli.print.case_problems import exit_if_reward_unclear, tell_problems
 from judge.cli.print.console import EXIT_GATE_FAILED
 from judge.cli.print.verdicts import print_judged
+from judge.cli.shared_proofs import tell_of_shared_proofs
 from judge.errors import RehearError
 
 _GATES = ("TP", "TN", "FP", "FN", "almost", "far", "timeout", "undecided", "not_run", "no_evidence", "judge_failed")
@@ -66,6 +67,8 @@ def command(
         return
     with limiting.open_run(output, sandboxing, settings) as run:
         finals = hear_and_tell(clear, panel, run, lambda heard: print_judged(heard, panel, as_json), as_json=as_json)
+        if not run.only_next:
+            tell_of_shared_proofs(clear, finals, run)
     if run.only_next:
         return
     exit_if_reward_unclear(cases)

@@ -3,7 +3,7 @@
 import textwrap
 from typing import TYPE_CHECKING
 
-from judge.cli.print.console import say
+from judge.cli.print.console import count, say
 
 if TYPE_CHECKING:
     from judge.hearing.verdict import Proof
@@ -14,6 +14,8 @@ def print_proof(proof: "Proof") -> None:
     if proof.kind == "uncontrolled":
         ending = "passes" if proof.passed else "fails"
         say(f"  From `{proof.base}`, the verifier {ending} it. No control was run, so it may not bear on this work.")
+    if proof.files_changed:
+        say(f"  It changes {count(proof.lines_changed or 0, 'line')} in {count(proof.files_changed, 'file')}.")
     parts = {
         "The requirement": proof.requirement,
         "The check": proof.check,

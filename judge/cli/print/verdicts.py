@@ -11,6 +11,7 @@ from harness_runners.budget import Usage
 from judge.cli.model_options import RULES_NOTE
 from judge.cli.print.case_problems import reward_cell
 from judge.cli.print.console import count, dollars, note, number, plain, print_table, say
+from judge.cli.print.proofs import print_proof
 
 if TYPE_CHECKING:
     from judge.hearing.verdict import Citation
@@ -146,12 +147,9 @@ def print_verdict(result: "CaseResult") -> None:
     for name, answer in result.criteria.items():
         say(f"  {name}: {answer.outcome}. {answer.explanation}")
         print_citations(answer.citations)
-    if proof := result.proof:
-        size = (
-            f"changes {count(proof.files_changed, 'file')}, {proof.lines_changed} lines" if proof.files_changed else ""
-        )
-        say(f"\nProof {proof.record}: from `{proof.base}`, reward {number(proof.reward)}{size and '; ' + size}", "bold")
-        say(textwrap.indent(proof.script or "(no script)", "  "))
+    if result.proof:
+        say("")
+        print_proof(result.proof)
     elif result.proven is False:
         say(f"\nUnproven: the quotes are checked, but no verifier run backs this (replay: {result.replay}).", "yellow")
     for vote in result.votes:
