@@ -9,19 +9,19 @@ from pydantic import BaseModel, computed_field
 
 from judge.common.files import BadRecord
 from judge.hearing.citations import BadCitation, check_citation
-from judge.hearing.evidence import Evidence
-from judge.hearing.verdict import Base, Citation, Proof, Record
+from judge.hearing.evidence import Evidence, was_unlisted_by_first_release
+from judge.hearing.proofs.testbed import Testbed, Work
+from judge.hearing.verdict import Citation, Record
+from judge.hearing.verdict_checks import OUTCOMES, contradictions
 from judge.records.case import Case
 from judge.records.task import Task
-from judge.replay.task_states import State
 from judge.runs.containers import Containers
 from judge.runs.find_inputs import InputFinder
-from judge.runs.folder import workings_of
+from judge.runs.folder import judge_trajectory_of, workings_of
+from judge.runs.recheck_proofs import is_as_recorded, is_by_chance, needs_submission, peers_in, rerun_proof
 from judge.runs.stored import CaseResult
+from judge.verifier.recorded import recorded_verification
 from sandbox.base import SandboxError
-
-# A verifier that fails half the time would miss all of these once in a thousand checks.
-_TRIES_WHEN_FLAKY = 10
 
 
 class Recheck(BaseModel):
@@ -42,7 +42,7 @@ class Recheck(BaseModel):
     def compare_sources(self, stored: Mapping[str, str], evidence: Evidence) -> None:
         now = evidence.hashes()
         for name in sorted(stored.keys() | now.keys()):
-            if stored.get(name) != now.get(name):
+            if stored.get(name) != now.get(name) and (name in stored or not was_unlisted_by_first_release(name)):
                 how = "is new" if name not in stored else "is gone" if name not in now else "has been edited"
                 self.changed.append(f"{name} {how}")
 
@@ -73,14 +73,14 @@ def recheck_verdict(result: CaseResult, sources: InputFinder, containers: Contai
         check.cannot_check.append(f"the trial is not at {result.trial}; say where it is with --trials")
     elif result.task_missing and not case.problem:
         with reporting_faults(check) as stack:
-            _recheck(result, replace(case, task=None), None, containers, check, stack)
+            _recheck(result, replace(case, task=None), None, sources, containers, check, stack)
     elif case.task is None and not case.problem:
         check.cannot_check.append(f"the task {result.task} was not found; say where it is with --tasks")
     elif case.task is None or case.problem:
         check.changed.append(str(case.problem))
     else:
         with reporting_faults(check) as stack:
-            _recheck(result, case, case.task, containers, check, stack)
+            _recheck(result, case, case.task, sources, containers, check, stack)
     return check
 
 
@@ -96,11 +96,20 @@ def reporting_faults(check: Recheck) -> Iterator[ExitStack]:
 
 
 def _recheck(
-    result: CaseResult, case: Case, task: Task | None, containers: Containers, check: Recheck, stack: ExitStack
+    result: CaseResult,
+    case: Case,
+    task: Task | None,
+    sources: InputFinder,
+    containers: Containers,
+    check: Recheck,
+    stack: ExitStack,
 ) -> None:
     workings, evidence = workings_of(result), Evidence.of(case)
     records = {record.id: record for record in workings.records}
     check.compare_sources(workings.source_hashes, evidence)
+    # It covers the files that the first release hid, and stored no hash of.
+    if not check.changed and result.trial_digest not in (None, case.trial.fingerprint):
+        check.changed.append("a file of the trial that is named like a key has been added, edited or removed")
     if (case.reward, case.passed) != (result.reward, result.passed):
         check.changed.append(f"the verdict has reward {result.reward}, but the trial has {case.reward}")
     citations = [citation for claim in result.claims for citation in claim.citations]
@@ -108,50 +117,39 @@ def _recheck(
     in_container = [citation for citation in citations if evidence.is_in_container(citation.file or "")]
     check.match([citation for citation in citations if citation not in in_container], evidence, records)
     proof = result.proof
-    if proof and not _is_as_recorded(proof, records.get(proof.record)):
+    check.changed += [f"the verdict contradicts itself: {fault}" for fault in contradictions(result, result.passed)]
+    if not _is_as_submitted(result):
+        check.changed.append(f"the verdict is {result.outcome}, which its judge never submitted")
+    if proof and not is_as_recorded(proof, records):
         check.changed.append(f"the proof differs from its record {proof.record}")
     if task is None or not (proof or in_container):
         return
     task_states = stack.enter_context(containers.task_states(task, case.trial.config))
-    states: dict[Base, State | None] = {
-        "untouched": task_states.untouched,
-        "oracle": task_states.oracle,
-        "submission": None,
-    }
-    if in_container or (proof and proof.base == "submission"):
+    work = None
+    if in_container or (proof and needs_submission(proof)):
         rebuild, submission = task_states.rebuild(case, evidence.trajectory())
         if submission:
             stack.callback(submission.close)
-        if submission is None or (rebuild.replay == "diverged" != result.replay and not _is_by_chance(proof)):
+        if submission is None or (rebuild.replay == "diverged" != result.replay and not is_by_chance(proof)):
             check.cannot_check.append(f"the submission could not be rebuilt as before: {rebuild.reason}")
         else:
-            evidence.state = states["submission"] = submission
+            evidence.state = submission
+            work = Work(submission, evidence.steps(), recorded_verification(case.trial))
     check.match(in_container, evidence, records)
     if proof:
-        _rerun(proof, states[proof.base], result, check)
+        peers, instructions = peers_in(proof, result, sources, containers), case.trial.config.extra_instructions
+        bed = Testbed(task, result.pass_rule, task_states.untouched, task_states.oracle, peers, instructions)
+        rerun = rerun_proof(proof, result, bed, work)
+        check.changed += rerun.changed
+        check.cannot_check += rerun.cannot_check
+        check.proofs_rerun += not (rerun.changed or rerun.cannot_check)
 
 
-def _is_as_recorded(proof: Proof, record: Record | None) -> bool:
-    recorded = record and (record.base, record.command, record.reward, record.passed)
-    return recorded == (proof.base, proof.script, proof.reward, proof.passed)
-
-
-def _is_by_chance(proof: Proof | None) -> bool:
-    """A proof that the unchanged submission passes is a proof that the verifier is flaky."""
-    return proof is not None and proof.base == "submission" and not proof.script
-
-
-def _rerun(proof: Proof, state: State | None, result: CaseResult, check: Recheck) -> None:
-    if state is None:
-        check.cannot_check.append(f"the proof {proof.record} needs the {proof.base} container")
-        return
-    for _ in range(_TRIES_WHEN_FLAKY if result.replay == "flaky" or _is_by_chance(proof) or not proof.passed else 1):
-        verification = state.attempt(proof.script or None).verification
-        if not verification.could_run:
-            check.cannot_check.append(f"the verifier of proof {proof.record} cannot run here: {verification.error}")
-            return
-        reward = result.pass_rule.reward_if_clear(verification.rewards)
-        if result.pass_rule.passes(reward) == proof.passed:
-            check.proofs_rerun += 1
-            return
-    check.changed.append(f"the proof {proof.record} now gives reward {reward}, not {proof.reward}")
+def _is_as_submitted(result: CaseResult) -> bool:
+    """By the judge's own trajectory, where that shows what it submitted."""
+    steps = (judge_trajectory_of(result) or {}).get("steps", [])
+    calls = [call for step in steps for call in step.get("tool_calls") or ()]
+    answers = {str(call["arguments"].get("answer")) for call in calls if call["function_name"].endswith("submit")}
+    if result.outcome is None or not answers or not answers <= {"yes", "no", "cannot_tell"}:
+        return True
+    return result.outcome in {OUTCOMES.get((result.passed, answer)) for answer in answers}
