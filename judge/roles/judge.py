@@ -18,6 +18,7 @@ from judge.hearing.judges import Heard, HearingPlan
 from judge.hearing.rubric import Criterion
 from judge.hearing.rules import judge as rules
 from judge.hearing.session import Session
+from judge.hearing.tools.for_case import usable_tools
 from judge.hearing.tools.schemas import verdict_tools
 from judge.hearing.verdict import Verdict
 from judge.hearing.verdict_checks import decide
@@ -175,8 +176,15 @@ class JudgedTrial(Subject[CaseResult]):
             facts.evidence, commands, role.tools, lambda given: decide(given, facts, commands.records, role.criteria)
         )
         brief = write_brief(facts, self._case.task, role.prompts)
+        about_case = {"passed": facts.case.passed, "has_containers": bool(facts.states)}
         return HearingPlan(
-            trial.name, role.system, brief, session, lambda tools: rules.rule_on(facts, tools, role.criteria)
+            trial.name,
+            role.system,
+            brief,
+            session,
+            lambda tools: rules.rule_on(facts, tools, role.criteria),
+            usable_tools=usable_tools(role.tools, facts, has_criteria=bool(role.criteria)),
+            usable_system=role.prompts.render("judge/system.md.j2", criteria=role.criteria, **about_case),
         )
 
     def result(self, fields: Mapping[str, Any], heard: Heard[Any] | None) -> tuple[CaseResult, Workings]:
