@@ -1,4 +1,5 @@
 from collections import Counter
+from pathlib import Path
 
 import typer
 
@@ -51,7 +52,8 @@ def command(
 
     def recheck(result: CaseResult | AuditResult | CheatResult) -> Recheck:
         check = recheck_by_role(result)
-        check.downloads_changed = containers.download_log.changed_since(downloaded, result.task)
+        names = {result.task, Path(result.task_path or "").name}  # a task with no name of its own has its folder's
+        check.downloads_changed = containers.download_log.changed_since(downloaded, names)
         return check
 
     def recheck_by_role(result: CaseResult | AuditResult | CheatResult) -> Recheck:

@@ -1,7 +1,7 @@
 """The list of what a command downloaded. A run keeps it as downloads.jsonl."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -65,14 +65,14 @@ class DownloadLog:
             self._listed |= {_identity(it): it for it in listed}
             self._append({_identity(it): it for it in listed if _identity(it) not in self._in_file})
 
-    def changed_since(self, earlier: Iterable[ListedDownload], task: str) -> list[str]:
+    def changed_since(self, earlier: Iterable[ListedDownload], task_names: Collection[str]) -> list[str]:
         """What this command has downloaded for a task that differs from all that a run got for the same request."""
         then: dict[str, list[ListedDownload]] = {}
         for it in earlier:
-            if it.task == task:
+            if it.task in task_names:
                 then.setdefault(it.key, []).append(it)
         with self._lock:
-            now = [it for it in self._listed.values() if it.task == task and it.key in then]
+            now = [it for it in self._listed.values() if it.task in task_names and it.key in then]
         changed = {}
         for it in now:
             if all(old.sha256 != it.sha256 for old in then[it.key]):
