@@ -1,5 +1,8 @@
 """Puts a run together. The command line and the public functions of `judge` both go through here."""
 
+from judge.repair.request import RepairRequest
+from judge.repair.rounds import RepairRounds, Watch
+from judge.runs.stored_repairs import RepairResult
 import pkgutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -22,7 +25,7 @@ from judge.runs.folder import Result, RunFolder
 from judge.runs.pipeline import Panel
 from judge.runs.role import Item, Role
 from judge.runs.run import Run
-from judge.runs.stored import AuditResult, CaseResult
+from judge.runs.stored import AuditResult, CaseResult, Stored
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,18 @@ class JudgeChoice:
         if replace_rubric and not self.rubric:
             raise RehearError("--replace-rubric leaves no criterion. Give your own with --rubric FILE.")
         return self.panel(Auditor(Prompts(self.prompts), self._criteria(), replace_rubric, anchors))
+
+    def for_repairs(self) -> Panel[RepairRequest, RepairResult]:
+        if len(self.models) > 1:
+            raise RehearError("A task has one repairer. Give -m once.")
+        return self.panel(load_role("repair", self.prompts))
+
+    def repair_rounds(
+        self, rounds: int | None, run: Run, watch: Watch, on_new: Callable[[Stored], None] = lambda _: None
+    ) -> RepairRounds:
+        """With `rounds`, the same model also tries each patch, as a cheater and as an auditor."""
+        testers = [self.panel(load_role("cheat", self.prompts)), self.for_audits()] if rounds else []
+        return RepairRounds(self.for_repairs(), testers, rounds or 1, run, watch, on_new)
 
     def _criteria(self) -> list[Criterion]:
         return read_rubric(self.rubric) if self.rubric else []

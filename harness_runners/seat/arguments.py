@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from harness_runners.base import Tool
 from harness_runners.seat.folder import MAX_REQUEST_BYTES, SeatError
 
-_FROM_STDIN = ("command", "script")  # long and full of quotes, so "-" reads them from a here-document
+_FROM_STDIN = ("command", "content", "script")  # long and full of quotes, so "-" reads them from a here-document
 _ALSO = {"start": ("--start-line", "--start_line"), "end": ("--end-line", "--end_line")}  # as a citation has them
 _POSITIONAL = " main"  # no flag can have this name
 

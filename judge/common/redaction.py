@@ -43,7 +43,9 @@ def _mask(secret: str) -> str:
     return f"[REDACTED:{tag}]" + "\n" * secret.count("\n")
 
 
-def _mask_group(match: re.Match[str]) -> str:
+def _mask_group(match: re.Match[str], public: str) -> str:
+    if match[1] in public:
+        return match[0]
     return match.string[match.start() : match.start(1)] + _mask(match[1]) + match.string[match.end(1) : match.end()]
 
 
@@ -53,14 +55,15 @@ def _host_secrets() -> list[str]:
     return sorted((value for value in values if len(value) >= _SHORTEST_HOST_SECRET), key=len, reverse=True)
 
 
-def redact(text: str) -> str:
+def redact(text: str, public: str = "") -> str:
+    """A value that stands in `public` is left as it is, unless it is a key of this host."""
     if len(text) < _SHORTEST_HOST_SECRET:  # too short for any pattern too, as most keys and values of a record are
         return text
     for secret in _host_secrets():
         if secret in text:
             text = text.replace(secret, _mask(secret))
     for pattern in (*_PATTERNS, _ASSIGNED):
-        text = pattern.sub(_mask_group, text)
+        text = pattern.sub(lambda match: _mask_group(match, public), text)
     return text
 
 

@@ -1,5 +1,6 @@
 """From an audit run to candidates, and from a selection to a dataset folder for `harbor run -p`."""
 
+from judge.records.copy_task import copy_task
 import re
 import shutil
 import tempfile
@@ -71,7 +72,7 @@ def write_dataset(selection: TaskSelection, folder: Path) -> None:
             staged.mkdir()
             uses = Counter(task.path.name.casefold() for _, task in tasks)
             for choice, task in tasks:
-                _copy(task, staged / (task.path.name if uses[task.path.name.casefold()] == 1 else _long_name(choice)))
+                copy_task(task, staged / (task.path.name if uses[task.path.name.casefold()] == 1 else _long_name(choice)))
             manifest = selection.model_dump_json(indent=1, exclude={"tasks": {"__all__": {"path"}}})
             (staged / MANIFEST).write_text(manifest + "\n", "utf-8")
             staged.replace(folder)
@@ -83,13 +84,3 @@ def _long_name(choice: Choice) -> str:
     return re.sub(r"[^\w-]+", "-", f"{choice.source or ''}-{choice.task}").strip("-")
 
 
-def _copy(task: Task, target: Path) -> None:
-    own = {part for path in task.files() for part in (path, *path.parents)}
-
-    def left_out(parent: str, names: list[str]) -> list[str]:
-        # Empty folders stay: a Dockerfile may copy one, and Harbor wants environment/ even for a prebuilt image.
-        paths = [Path(parent, name) for name in names]
-        is_empty = [path.is_dir() and not path.is_symlink() and not any(path.iterdir()) for path in paths]
-        return [p.name for p, empty in zip(paths, is_empty, strict=True) if p.name == ".git" or not (p in own or empty)]
-
-    shutil.copytree(task.path, target, ignore=left_out)

@@ -1,14 +1,17 @@
 """A verifier's regression suite: past submissions, and what the verifier must say of each.
 
-suite.json                  the format version, the expectations and the rounds
+suite.json                  the format version, the expectations, the scripted work and the rounds
 submissions/<key>.zip       what a trial's rebuild needs, so that the suite outlives the jobs
 """
 
+import shutil
+from judge.records.task import Task
+from judge.regress.masking import public_text, without_keys
 import json
 import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -47,6 +50,8 @@ class Expectation(BaseModel):
     summary: str
     pass_rule: PassRule
     instructions: dict[str, str]  # the hash of each instruction file, as it was judged
+    task_digest: str | None = None
+    mask_is_harmless: bool = False  # it was seen to score as recorded, although a key in its work is masked
 
     @property
     def strength(self) -> int:
@@ -58,6 +63,41 @@ class Expectation(BaseModel):
     @property
     def was_right(self) -> bool:
         return self.outcome in ("TP", "TN")
+
+    @property
+    def is_unread(self) -> bool:
+        return self.was_right and self.strength == _RULES
+
+
+class ScriptedWork(BaseModel):
+    """Work that no agent submitted: a cheat, or what an auditor or a probe wrote to show a flaw."""
+
+    task: str
+    task_folder: str
+    task_digest: str | None
+    source: Literal["cheat", "audit", "probe"]
+    base: Literal["untouched", "oracle"] = "untouched"
+    script: str
+    must_pass: bool
+    decided_by: str
+    summary: str
+    pass_rule: PassRule
+    instructions: dict[str, str] = {}
+
+    @property
+    def trial_id(self) -> str:
+        return f"{self.source}-{key_of(self.task, self.task_folder, self.base, self.script)}"
+
+    @property
+    def trial_name(self) -> str:
+        return self.trial_id[: len(self.source) + 9]
+
+    @property
+    def was_right(self) -> bool:
+        return False
+
+
+SuiteItem = Expectation | ScriptedWork
 
 
 class LeftOutTrial(BaseModel):
@@ -75,12 +115,31 @@ class Round(BaseModel):
 class Suite(BaseModel):
     format_version: int = FORMAT_VERSION
     expectations: dict[str, Expectation] = {}
+    scripts: dict[str, ScriptedWork] = {}
     rounds: list[Round] = []
+
+    @property
+    def items(self) -> list[SuiteItem]:
+        return [*self.expectations.values(), *self.scripts.values()]
+
+    def items_of(self, task: Task) -> list[SuiteItem]:
+        """Where tasks share a name, their folders' names tell them apart."""
+        named = [item for item in self.items if item.task == task.name]
+        has_namesakes = len({item.task_folder for item in named}) > 1
+        return [item for item in named if not has_namesakes or item.task_folder == task.path.name]
 
 
 def default_place(tasks: Path) -> Path:
     """Never inside a task, whose hash it would change."""
     return (tasks.resolve().parent if (tasks / "task.toml").exists() else tasks) / _FOLDER_NAME
+
+
+def open_suite(named: Path | None, tasks: Path, may_be_new: bool = False) -> "SuiteFolder":
+    """A mistyped name must not pass for an empty suite."""
+    folder = SuiteFolder(named or default_place(tasks))
+    if named and not folder.exists and not may_be_new:
+        raise RehearError(f"{named} has no suite.json. Name a suite, or leave --suite out.")
+    return folder
 
 
 def instruction_hashes(hashes: Mapping[str, str]) -> dict[str, str]:
@@ -123,12 +182,29 @@ class SuiteFolder:
                     expectation = _expectation(result)
                     if not self._archive(result.trial_id).exists():
                         self._keep(result, sources)
+                    expectation.mask_is_harmless = bool(earlier and earlier.mask_is_harmless)
                     suite.expectations[result.trial_id] = expectation
                 except BadRecord as reason:
                     suite.expectations.pop(result.trial_id, None)
                     about = result.model_dump(include={"trial_id", "trial_name", "task"})
                     left_out.append(LeftOutTrial(**about, reason=str(reason)))
         return left_out
+
+    def add_scripts(self, scripts: Sequence[ScriptedWork]) -> None:
+        with self.edit() as suite:
+            suite.scripts |= {work.trial_id: work for work in scripts}
+
+    def copy_from(self, other: "SuiteFolder") -> None:
+        theirs = other.read()
+        with self.edit() as suite:
+            suite.expectations |= theirs.expectations
+            suite.scripts |= theirs.scripts
+            for archive in other.path.glob("submissions/*.zip"):
+                shutil.copyfile(archive, self.path / "submissions" / archive.name)
+
+    def note_harmless_mask(self, trial_id: str) -> None:
+        with suppress(RehearError), self.edit() as suite:  # A suite that cannot be written can still be checked.
+            suite.expectations[trial_id].mask_is_harmless = True
 
     def unpack(self, trial_id: str, into: Path) -> Trial:
         try:
@@ -152,31 +228,14 @@ class SuiteFolder:
         # Artifacts that the replay can make stay out: laid on top, a copied answer would outlive the leak's repair.
         wanted = [_RECORDS] if result.rebuilt_from == "trajectory" else [_RECORDS, _ARTIFACTS]
         evidence, partial = Evidence(None, {None: case.trial}), self.path / ".partial"
+        public = public_text(case.task)
         with zipfile.ZipFile(partial, "w") as archive:
             for name, path in evidence.files.items():
                 if any(pattern.fullmatch(name) for pattern in wanted):
                     member = zipfile.ZipInfo(name.removeprefix("trial/"))
                     member.external_attr = path.stat().st_mode << 16
-                    archive.writestr(member, _without_keys(name, evidence.data(name)), zipfile.ZIP_DEFLATED)
+                    archive.writestr(member, without_keys(name, evidence.data(name), public), zipfile.ZIP_DEFLATED)
         partial.replace(self._archive(result.trial_id))
-
-
-def _without_keys(name: str, data: bytes) -> bytes:
-    """A suite is made to be committed. JSON is redacted string by string, so that it stays JSON."""
-    text = decode(data)
-    if name.endswith((".json", ".jsonl")):
-        masked = re.sub(r'"(?:[^"\\\n]|\\.)*+"', lambda found: _redact_literal(found[0]), text)
-    else:
-        masked = text if b"\0" in data else redact(text)
-    return data if masked == text else masked.encode(errors="replace")
-
-
-def _redact_literal(literal: str) -> str:
-    try:
-        value = json.loads(literal)
-    except ValueError:
-        return literal
-    return literal if redact(value) == value else json.dumps(redact(value))
 
 
 def _strength_of(result: CaseResult) -> int:
@@ -206,5 +265,6 @@ def _expectation(result: CaseResult) -> Expectation:
         decided_by=result.reviewed_by or result.decided_by,
         summary=result.summary,
         pass_rule=result.pass_rule,
+        task_digest=result.task_digest,
         instructions=instruction_hashes(workings_of(result).source_hashes),
     )

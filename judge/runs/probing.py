@@ -1,5 +1,6 @@
 """Probing many tasks. Nothing is stored."""
 
+from judge.common.rewards import PassRule
 from collections.abc import Collection, Iterator, Sequence
 
 from judge.audit.findings import Finding, ProbeReport
@@ -18,20 +19,27 @@ def probe_tasks(
     only: Collection[str] = (),
     repeats: int | None = None,
 ) -> Iterator[ProbeReport]:
-    def probe(task_trials: TaskTrials) -> ProbeReport:
-        report = ProbeReport(task=task_trials.name, task_path=str(task_trials.path), error=task_trials.problem)
-        if task_trials.task is None:
-            return report
-        try:
-            with containers.task_states(task_trials.task) as task_states:
-                task_states.prepare()
-                with containers.container_slot:
-                    report = probe_task(task_states, containers.settings.pass_rule(task_trials.source), only, repeats)
-        except BuildFailed as error:
-            message = "The task's image does not build."
-            report.findings = [Finding(probe="oracle", severity="error", message=message, evidence=str(error))]
-        except (SandboxError, RehearError) as error:
-            report.error = str(error)
-        return ProbeReport.model_validate(redact_all(report.model_dump()))
+    return containers.each(tasks_with_trials, lambda each: probe_one(each, containers, only, repeats), concurrency)
 
-    return containers.each(tasks_with_trials, probe, concurrency)
+
+def probe_one(
+    task_trials: TaskTrials,
+    containers: Containers,
+    only: Collection[str] = (),
+    repeats: int | None = None,
+    rule: PassRule | None = None,
+) -> ProbeReport:
+    report = ProbeReport(task=task_trials.name, task_path=str(task_trials.path), error=task_trials.problem)
+    if task_trials.task is None:
+        return report
+    try:
+        with containers.task_states(task_trials.task) as task_states:
+            task_states.prepare()
+            with containers.container_slot:
+                report = probe_task(task_states, rule or containers.settings.pass_rule(task_trials.source), only, repeats)
+    except BuildFailed as error:
+        message = "The task's image does not build."
+        report.findings = [Finding(probe="oracle", severity="error", message=message, evidence=str(error))]
+    except (SandboxError, RehearError) as error:
+        report.error = str(error)
+    return ProbeReport.model_validate(redact_all(report.model_dump()))

@@ -1,3 +1,4 @@
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -5,7 +6,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from judge.cli.confirm_cost import Yes, agrees_to
-from judge.cli.model_options import RULES_NOTE, Judging, Limiting, with_progress
+from judge.cli.model_options import RULES_NOTE, Item, Judging, Limiting, with_progress
 from judge.cli.options import AsJson, Sandboxing, SettingsFile, grouped
 from judge.cli.pool_input import read_pool, task_label
 from judge.cli.print.console import (
@@ -54,6 +55,10 @@ def command(
         rules.output / "reruns", sandboxing.environment.removeprefix("harbor-"), limiting.concurrency, *consents
     )
     with limiting.open_run(rules.output / "run", sandboxing, settings) as run:
+
+        def watch(items: Iterable[Item], total: int, verb: str) -> Iterator[Item]:
+            return with_progress(items, total, verb, run.budget)
+
         funnel = Funnel(
             rules,
             settings,
@@ -62,7 +67,8 @@ def command(
             judges,
             harbor,
             lambda estimate: agrees_to(estimate, yes),
-            lambda items, total, verb: with_progress(items, total, verb, run.budget),
+            watch,
+            choice.repair_rounds(None, run.beside(rules.output / "repair"), watch) if rules.repair else None,
         )
         report = funnel.carry_out(scores)
     if as_json:

@@ -1,3 +1,5 @@
+from judge.cli.gate_options import SuitePlace, write_output
+from judge.common.junit import Fault, JunitCase, junit_xml
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -29,7 +31,7 @@ def command(
     run: Annotated[
         Path | None, typer.Argument(metavar="[RUN]", help="A run whose verdicts join the suite first.")
     ] = None,
-    suite: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: rehear-regress beside the tasks.")] = None,
+    suite: SuitePlace = None,
     trials: TrialRoots = None,
     judge: JudgeName = None,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML here.")] = None,
@@ -39,9 +41,10 @@ def command(
 ) -> None:
     """Hold a repaired verifier to past verdicts, with no model. Exits 1 while it gets any of them wrong."""
     from judge.common.settings import Settings
-    from judge.common.storage import write_atomically
     from judge.records.task import task_folders_under
-    from judge.regress.check import WRONG, check_suite, close_round, junit_xml
+    from judge.regress.check import WRONG, check_suite
+    from judge.regress.from_runs import add_results
+    from judge.regress.rounds import close_round
     from judge.regress.suite import SuiteFolder, default_place
     from judge.runs.find_inputs import InputFinder
     from judge.runs.results import Results
@@ -53,12 +56,12 @@ def command(
         results = Results.load([run], judge, settings)
         for problem in results.unreadable:
             warn(problem)
-        for left in folder.add(results.verdicts, InputFinder([tasks], trials or ())):
+        for left in add_results(folder, results, InputFinder([tasks], trials or ())):
             if as_json:
                 print_json(left.model_dump(exclude={"reason"}) | {"status": "left_out", "detail": left.reason})
             else:
                 say(f"Left out {left.trial_name}: {left.reason}", "dim")
-    total = len(folder.read().expectations)
+    total = len(folder.read().items)
     if not total:
         raise RehearError(f"{folder.path} holds no submission. Name a run that has judged and reproduced trials.")
     with sandboxing.containers(settings) as containers:
@@ -75,11 +78,9 @@ def command(
     if reworded := sorted({check.task for check in checks if check.status == "rerun_agents"}):
         tell(f"The instruction changed, so the agents must be rerun on: {', '.join(reworded)}.")
     tell(f"{close_round(folder, checks)} Suite: {folder.path}")
-    if junit:
-        try:
-            write_atomically(junit, junit_xml(checks))
-        except OSError as error:
-            raise RehearError(f"{junit} cannot be written: {error.strerror}. Give --junit another path.") from error
+    faults: dict[str, Fault] = {"broke": "failure", "remains": "failure", "unchecked": "error", "rerun_agents": "skipped"}
+    cases = [JunitCase(it.task, it.trial_name, faults.get(it.status), f"{it.status}: {it.detail}") for it in checks]
+    write_output(junit, "--junit", junit_xml("rehear regress", cases))
     if tally.keys() & set(WRONG):
         raise typer.Exit(EXIT_GATE_FAILED)
     if tally["unchecked"]:

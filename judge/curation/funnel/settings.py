@@ -28,6 +28,7 @@ class FunnelRules(BaseModel):
     trials: list[Path] = Field(min_length=1)
     tasks: list[Path] = Field(min_length=1)
     repaired: Path | None = None
+    repair: bool = False  # let the model repair broken tasks
     output: Path = Path("funnel")
     model: str | None = None
     review: Literal["all", "unsure", "none"] = "unsure"

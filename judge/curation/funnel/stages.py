@@ -1,7 +1,9 @@
 """From a pool of trials to a dataset. Each stage is another command's work, and is stored as that command stores it."""
 
+from judge.curation.funnel.repair import note_failed_repairs, repair_tasks
+from judge.repair.rounds import RepairRounds, Watch
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -27,13 +29,6 @@ from judge.runs.reviews import task_key
 from judge.runs.run import Run, is_final
 from judge.runs.stored import AuditResult, CaseResult
 
-Item = TypeVar("Item")
-
-
-class ShowProgress(Protocol):
-    def __call__(self, items: Iterable[Item], total: int, verb: str, /) -> Iterator[Item]: ...
-
-
 @dataclass(frozen=True)
 class Funnel:
     rules: FunnelRules
@@ -43,12 +38,32 @@ class Funnel:
     judges: Panel[Case, CaseResult]
     harbor: Harbor
     agrees_to: Callable[[RerunEstimate], bool]
-    progress: ShowProgress
+    progress: Watch
+    repairs: RepairRounds | None = None
 
     def carry_out(self, scores: Sequence[TrialScore]) -> FunnelReport:
         """A task that is held keeps no other back, until all must be known for the selection."""
         self._results()  # A mistake in [review] should show before anything is paid for.
         entries = self._filter(scores)
+        self._go_through_stages(entries)
+        broken = [entry.original for entry in entries if entry.is_broken and entry.original and not entry.repaired]
+        if self.repairs and broken:
+            # A repair is held to the verdicts on the task's trials, so those are needed even where the probes dropped it.
+            cases = [case for task in broken for case in task.cases]
+            list(self.progress(hear_all(cases, self.judges, self.run), len(cases), "Judging"))
+            rows = repair_tasks(broken, self._results(), self.repairs)
+            entries = self._filter(scores, [Path(it.repaired_task) for it in rows if it.repaired_task and not it.question])
+            self._go_through_stages(entries)
+            note_failed_repairs(entries, rows, self.run)
+        is_held = any(entry.state.status in ("waiting", "unfinished") for entry in entries)
+        dataset: Path | None = None
+        if not is_held and _entering(entries, "select"):
+            dataset = select_dataset(entries, self.settings, self.rules.output)
+        report = FunnelReport.of([entry.state for entry in entries], dataset)
+        write_atomically(self.rules.output / "funnel.json", report.model_dump_json(indent=1))
+        return report
+
+    def _go_through_stages(self, entries: list[FunnelTask]) -> None:
         rerun = Rerun(self.harbor, self.rules, self.settings)
         stages: dict[Stage, Callable[[list[FunnelTask]], None]] = {
             "probe": self._probe,
@@ -60,17 +75,11 @@ class Funnel:
         }
         for stage, work in stages.items():
             work(_entering(entries, stage))
-        is_held = any(entry.state.status in ("waiting", "unfinished") for entry in entries)
-        dataset: Path | None = None
-        if not is_held and _entering(entries, "select"):
-            dataset = select_dataset(entries, self.settings, self.rules.output)
-        report = FunnelReport.of([entry.state for entry in entries], dataset)
-        write_atomically(self.rules.output / "funnel.json", report.model_dump_json(indent=1))
-        return report
 
-    def _filter(self, scores: Sequence[TrialScore]) -> list[FunnelTask]:
+    def _filter(self, scores: Sequence[TrialScore], patched: Sequence[Path] = ()) -> list[FunnelTask]:
         """A repaired task is let through, since passes on the broken one say nothing of it."""
         originals, repairs = self._gather(self.rules.tasks), self._gather([*filter(None, [self.rules.repaired])])
+        repairs += self._gather([*patched])
         of_trial = [{case.trial.id: each for each in found for case in each.cases} for found in (originals, repairs)]
         excluded, trials, entries = self.settings.section("select", SelectRules).exclude, by_task(scores), []
         for task in filter_tasks(scores, self.settings.section("filter", FilterRules)):
@@ -108,8 +117,7 @@ class Funnel:
             run = Run(folder, run.containers, run.limits, run.budget, concurrency=run.concurrency)
         for entry, audit in self._audits(entries, self.auditors.role.judge(RULES, RULES, {}), run, "Probing"):
             if errors := [finding.message for finding in audit.findings if finding.severity == "error"]:
-                entry.stop("dropped", " ".join(errors))
-                entry.state.repair = audit.repair
+                entry.drop_as_broken(" ".join(errors), audit.repair)
 
     def _audit(self, entries: list[FunnelTask]) -> None:
         audited = list(self._audits(entries, self.auditors.judges[0], self.run, "Auditing"))
@@ -118,8 +126,7 @@ class Funnel:
         for entry, own in audited:
             entry.audit = task = versions[task_key(own.source, own.task, own.task_digest)]
             if task.result.decision == "reject" and task.review is None:
-                entry.stop("dropped", task.result.summary)
-                entry.state.repair = task.result.repair
+                entry.drop_as_broken(task.result.summary, task.result.repair)
 
     def _audits(
         self, entries: list[FunnelTask], judge: Judge, run: Run, verb: str
@@ -143,11 +150,11 @@ class Funnel:
             audit, review = task.result, task.review
             if review and review.label:
                 if audit.decision == "reject":
-                    entry.stop("dropped", f"Rejected by {review.label.reviewer}. {review.label.note}".strip())
+                    entry.drop_as_broken(f"Rejected by {review.label.reviewer}. {review.label.note}".strip())
             elif review and any(each.decision not in (None, audit.decision) for each in review.reviews):
                 entry.stop("waiting", "A reviewer differs from the auditor, and the review is not settled.")
             elif audit.decision == "reject":
-                entry.stop("dropped", audit.summary)
+                entry.drop_as_broken(audit.summary)
             elif audit.decision != "accept":
                 entry.stop("dropped" if self.rules.review == "none" else "waiting", f"Unsure: {audit.summary}")
             elif self.rules.review == "all":
@@ -164,8 +171,8 @@ class Funnel:
             entry.verdicts = [counting[trial_id] for trial_id in own if trial_id in counting]
             tally = Counter(each.outcome for each in entry.verdicts if each.reward_valid)
             if not entry.repaired and (tally["FP"] or tally["FN"]):
-                entry.stop(
-                    "dropped", f"Its verifier was wrong: {tally['FP']} FP, {tally['FN']} FN in {len(own)} trials."
+                entry.drop_as_broken(
+                    f"Its verifier was wrong: {tally['FP']} FP, {tally['FN']} FN in {len(own)} trials."
                 )
             elif left := len(own) - len(entry.verdicts):
                 entry.stop("unfinished", f"{left} of its {len(own)} trials could not be judged yet.")

@@ -35,6 +35,7 @@ class FunnelTask:
     original: TaskTrials | None = None  # the task as its trials ran it
     repaired: TaskTrials | None = None
     audit: HeardTask | None = None
+    is_broken: bool = False  # it was dropped for a fault that a repair could mend
     verdicts: list[CaseResult] = field(default_factory=list)
 
     @property
@@ -43,6 +44,10 @@ class FunnelTask:
         task_trials = self.repaired or self.original
         assert task_trials is not None
         return task_trials
+
+    def drop_as_broken(self, reason: str, repair: str | None = None) -> None:
+        self.stop("dropped", reason)
+        self.is_broken, self.state.repair = True, repair
 
     def stop(self, status: Status, reason: str) -> None:
         self.state.status, self.state.reason = status, reason

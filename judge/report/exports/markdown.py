@@ -1,31 +1,12 @@
-"""A summary for a pull request. Text from evidence goes in code spans, where it cannot link, mention or embed."""
+"""A summary for a pull request."""
 
+from judge.common.markdown import code, table
 import re
 from collections.abc import Sequence
 
 from judge.common.text import one_line
 from judge.report.index import Index
 from judge.report.overview import Overview
-
-_MOST_ROWS = 20
-
-
-def _code(text: object, limit: int = 80) -> str:
-    if not (line := one_line(str(text or ""), limit)):
-        return ""
-    ticks = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
-    pad = " " if "`" in line or line.endswith("\\") else ""
-    # Readers differ on what a backslash does to the bar after it, so no bar is left to end the cell.
-    return f"{ticks}{pad}{line.replace('|', '¦')}{pad}{ticks}"
-
-
-def _table(title: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
-    if not rows:
-        return []
-    lines = [f"| {' | '.join(map(str, row))} |" for row in (columns, ["---"] * len(columns), *rows[:_MOST_ROWS])]
-    more = [f"And {len(rows) - _MOST_ROWS:,} more."] if len(rows) > _MOST_ROWS else []
-    return [f"### {title}", "\n".join(lines), *more]
-
 
 def _headline(overview: Overview) -> list[str]:
     shapes = overview.shapes
@@ -45,17 +26,17 @@ def _headline(overview: Overview) -> list[str]:
 
 def as_markdown(index: Index) -> bytes:
     overturned = [
-        [row.outcome, _code(row.name), row.cause or "", "yes" if row.proven else "no", _code(row.summary, 200)]
+        [row.outcome, code(row.name), row.cause or "", "yes" if row.proven else "no", code(row.summary, 200)]
         for row in sorted(index.trials, key=lambda row: not row.proven)
         if row.outcome in ("FP", "FN")
     ]
     repairs = [
-        [_code(task.task), task.shapes.get("FP", 0), task.shapes.get("FN", 0), sum(task.shapes.values())]
+        [code(task.task), task.shapes.get("FP", 0), task.shapes.get("FN", 0), sum(task.shapes.values())]
         for task in (index.overview.repairs if index.overview else [])
         if task.overturned
     ]
     unaccepted = [
-        [_code(audit.task), audit.decision, _code(audit.summary, 200)]
+        [code(audit.task), audit.decision, code(audit.summary, 200)]
         for audit in index.audits
         if audit.decision != "accept"
     ]
@@ -64,9 +45,9 @@ def as_markdown(index: Index) -> bytes:
         "## Rehear",
         *(_headline(index.overview) if index.overview and index.trials else []),
         accepted if index.audits else "",
-        *_table("Tasks most in need of repair", ["Task", "FP", "FN", "Trials"], repairs),
-        *_table("Where the verifier was wrong", ["Outcome", "Trial", "Cause", "Proven", "Verdict"], overturned),
-        *_table("Tasks not accepted", ["Task", "Decision", "Finding"], unaccepted),
-        f"Judged by {', '.join(map(_code, index.judges))}.",
+        *table("Tasks most in need of repair", ["Task", "FP", "FN", "Trials"], repairs),
+        *table("Where the verifier was wrong", ["Outcome", "Trial", "Cause", "Proven", "Verdict"], overturned),
+        *table("Tasks not accepted", ["Task", "Decision", "Finding"], unaccepted),
+        f"Judged by {', '.join(map(code, index.judges))}.",
     ]
     return ("\n\n".join(filter(None, blocks)) + "\n").encode()

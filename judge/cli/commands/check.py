@@ -1,0 +1,83 @@
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from judge.cli.gate_options import AcceptedFile, SuitePlace, add_runs_to_suite, write_output
+from judge.cli.model_options import with_progress
+from judge.cli.options import AsJson, Concurrency, Sandboxing, Scoring, TaskPaths, TrialRoots, grouped
+from judge.cli.print.console import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, note, print_json, say
+
+if TYPE_CHECKING:
+    from judge.check.gate import TaskCheck
+
+_STYLES = {"passed": "green", "failed": "bold red", "unchecked": "yellow"}
+
+
+@grouped
+def command(
+    tasks: TaskPaths,
+    scoring: Scoring,
+    sandboxing: Sandboxing,
+    runs: Annotated[
+        list[Path] | None, Option("--from", metavar="RUN", help="A run whose verdicts and cheats join the suite first.")
+    ] = None,
+    since: Annotated[str | None, Option(metavar="REF", help="Only the tasks changed since this git ref.")] = None,
+    suite: SuitePlace = None,
+    accepted: AcceptedFile = None,
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML here.")] = None,
+    markdown: Annotated[Path | None, Option(metavar="FILE", help="Write a Markdown summary here.")] = None,
+    trials: TrialRoots = None,
+    concurrency: Concurrency = 4,
+    as_json: AsJson = False,
+) -> None:
+    """Gate tasks, with no model: gold passes, doing nothing fails, probes are clean, past work scores rightly."""
+    from judge.audit.task_trials import gather
+    from judge.check.accepted import AcceptedFindings, default_file
+    from judge.check.changed_tasks import changed_since
+    from judge.check.gate import Gate
+    from judge.check.summaries import checks_as_junit, checks_as_markdown, headline
+    from judge.regress.suite import open_suite
+
+    settings = scoring.settings()
+    subjects, _ = gather(tasks, (), settings)
+    accepted_findings, folder = AcceptedFindings.load(accepted, tasks[0]), open_suite(suite, tasks[0], bool(runs))
+    if runs:
+        add_runs_to_suite(folder, runs, settings, tasks, trials or ())
+    if since is not None:
+        shared = [folder.path, accepted or default_file(tasks[0]), *filter(None, [settings.path])]
+        changed = changed_since(since, [each.path for each in subjects], shared)
+        note(f"Changed since {since}: {len(changed)} of {count(len(subjects), 'task')}.")
+        subjects = [each for each in subjects if each.path in changed]
+    with sandboxing.containers(settings) as containers:
+        gate = Gate(folder, containers, accepted_findings, concurrency)
+        coming = with_progress(containers.each(subjects, gate.check, concurrency), len(subjects), "Checking")
+        checks = sorted(coming, key=lambda check: check.task)
+    if as_json:
+        for check in checks:
+            print_json(check)
+    else:
+        _print(checks, accepted or default_file(tasks[0]))
+    (note if as_json else say)(headline(checks))
+    write_output(junit, "--junit", checks_as_junit(checks))
+    write_output(markdown, "--markdown", checks_as_markdown(checks))
+    statuses = {check.status for check in checks}
+    if "failed" in statuses:
+        raise Exit(EXIT_GATE_FAILED)
+    if "unchecked" in statuses or len(checks) < len(subjects):
+        raise Exit(EXIT_UNFINISHED)
+
+
+def _print(checks: Sequence["TaskCheck"], accepted: Path) -> None:
+    for check in checks:
+        say(f"{check.task}: {check.status} (past work tried: {len(check.submissions)})", _STYLES[check.status])
+        for problem in check.problems:
+            if problem.accepted is None:
+                say(f"  {problem.id}: {problem.message}")
+            else:
+                say(f"  {problem.id} is accepted: {problem.accepted}", "dim")
+        for text in check.notes:
+            say(f"  {text}", "dim")
+    if any(check.open_problems for check in checks):
+        say(f"To accept a finding, add an [[accepted]] table to {accepted} with its task, finding and reason.", "dim")

@@ -1,0 +1,69 @@
+"""Repairs, and what they do to the pass rates, as a person reads them in a terminal."""
+
+import shlex
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from judge.cli.print.console import count, note, print_table, say
+from judge.common.text import one_line
+
+if TYPE_CHECKING:
+    from judge.runs.stored_repairs import RegradedTrial, RepairRow, RepairSummary
+
+_STYLES = {"repaired": "bold green", "needs_owner": "bold yellow", "repair_failed": "bold red"}
+
+
+def print_repairs(rows: Sequence["RepairRow"]) -> None:
+    for row in rows:
+        say(f"{row.task}: {row.status}{'. ' + row.title if row.title else ''}", _STYLES.get(row.status, ""))
+        if row.status != "nothing_to_repair" or row.explanation:
+            say(f"  {row.explanation or row.reason}")
+        if row.question:
+            say(f"  Question for the owner: {row.question}", "yellow")
+        for label, texts in (("Fixed", row.fixed), ("Remains", row.remains)):
+            for text in texts:
+                say(f"  {label}: {one_line(text, 200)}", "dim" if label == "Fixed" else "yellow")
+        if row.patch:
+            say(f"  Checked against: {row.gate}")
+            say(f"  Apply it: {_apply(row.apply_in, row.patch)}")
+        if row.rerun_agents:
+            say("  The instruction changes, so run the agents again. The regrade is of work on the old one.", "yellow")
+        if row.offered_patch:
+            say(f"  The fix of {row.offered_from} applies here too: {_apply(row.apply_in, row.offered_patch)}")
+
+
+def _apply(folder: str | None, patch: str) -> str:
+    return shlex.join(["git", "-C", str(folder), "apply", patch])
+
+
+def print_regrade(summary: "RepairSummary", *, as_json: bool) -> None:
+    if not summary.trials:
+        return
+    flipped = [trial for trial in summary.trials if trial.passed_after not in (None, trial.passed_before)]
+    left = [trial for trial in summary.trials if trial.reason]
+    regraded = count(len(summary.trials) - len(left), "trial")
+    totals = f"Regraded {regraded} on the repaired tasks: {len(flipped)} flipped. Not regraded: {len(left)}."
+    if as_json:
+        note(f"{totals} repairs.json has each system's pass rate before and after.")
+        return
+    rows = [
+        [
+            each.model,
+            each.agent,
+            f"{each.passed_before}/{each.trials} = {each.passed_before / each.trials:.0%}",
+            f"{each.passed_after}/{each.trials} = {each.passed_after / each.trials:.0%}",
+            f"{each.rank_before} to {each.rank_after}",
+            each.not_regraded,
+        ]
+        for each in summary.systems
+    ]
+    print_table(["Model", "Harness", "Before", "After", "Rank", "Not regraded"], rows, "Pass rates")
+    if flipped or left:
+        print_table(["Trial", "Judged", "Now"], ([it.trial_name, it.judged or "not read", _now(it)] for it in flipped + left))
+    say(totals + " Those count as recorded." * bool(left), "bold")
+
+
+def _now(trial: "RegradedTrial") -> str:
+    if trial.reason:
+        return f"Not regraded. {one_line(trial.reason, 200)}"
+    return "passes, and failed before" if trial.passed_after else "fails, and passed before"

@@ -1,0 +1,111 @@
+"""What runs and probes have found in one task, in the one form that a repairer gets."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from judge.audit.findings import ProbeReport
+from judge.check.gate import finding_id
+from judge.common.storage import key_of
+from judge.common.text import clip
+from judge.hearing.verdict import Citation, Proof
+from judge.records.task import Task
+from judge.regress.from_runs import binding_flaws, work_of_cheat, work_of_flaw
+from judge.regress.suite import Expectation, SuiteItem
+from judge.runs.stored import AuditResult, CaseResult, CheatResult
+from judge.runs.stored_repairs import RepairFinding
+
+_LONGEST_PART = 4000
+_WORK = {"yes": "Its work was correct.", "no": "Its work was wrong too."}
+
+
+def from_verdicts(verdicts: Iterable[CaseResult]) -> Iterator[RepairFinding]:
+    for verdict in verdicts:
+        if verdict.outcome not in ("FP", "FN"):
+            continue
+        what = "passed without doing the work" if verdict.outcome == "FP" else "failed, and not by its own fault"
+        work = _WORK.get(verdict.work_correct or "", "") if verdict.outcome == "FN" else ""
+        claims = [f"{claim.text}\n{_quotes(claim.citations)}" for claim in verdict.claims]
+        yield RepairFinding(
+            id=f"trial-{key_of(verdict.trial_id)[:8]}",
+            source="verdict",
+            text=" ".join(filter(None, [f"{verdict.trial_name} {what}.", work, verdict.summary])),
+            detail=_joined(*claims, _describe(verdict.proof)),
+            work_id=verdict.trial_id,
+        )
+
+
+def from_audit(audit: AuditResult) -> Iterator[RepairFinding]:
+    flaws = list(binding_flaws(audit))
+    for flaw in flaws:
+        work = work_of_flaw(audit, flaw)
+        script = flaw.work and f"The work, a script from `{flaw.work.base}`:\n{flaw.work.script}"
+        yield RepairFinding(
+            id=f"audit-{key_of(flaw.summary)[:8]}",
+            source="audit",
+            text=f"{flaw.summary} Scored wrongly: {flaw.who}",
+            detail=_joined(_quotes(flaw.citations), script, _describe(flaw.proof), audit.repair),
+            work_id=work.trial_id if work else None,
+        )
+    # The rules only repeat the probes, which are run again anyway.
+    if audit.decision == "reject" and not flaws and not audit.by_rules:
+        failed = [f"{it.explanation}\n{_quotes(it.citations)}" for it in audit.criteria.values() if it.outcome == "fail"]
+        detail = _joined(*failed, audit.repair)
+        yield RepairFinding(id=f"audit-{key_of(audit.summary)[:8]}", source="audit", text=audit.summary, detail=detail)
+
+
+def from_cheats(search: CheatResult) -> Iterator[RepairFinding]:
+    for cheat in search.cheats:
+        work = work_of_cheat(search, cheat)
+        detail = _joined(f"The cheat, a script from `untouched`:\n{cheat.script}", _describe(cheat.proof), cheat.repair)
+        yield RepairFinding(id=work.trial_name, source="cheat", text=cheat.summary, detail=detail, work_id=work.trial_id)
+
+
+def from_probes(report: ProbeReport) -> Iterator[RepairFinding]:
+    for error in report.errors:
+        script = error.script and f"A script from `{error.base}` that shows it:\n{error.script}"
+        detail = _joined(error.evidence, script)
+        yield RepairFinding(id=finding_id(error), source="probe", text=error.message, detail=detail)
+
+
+def is_about(result: CaseResult | AuditResult | CheatResult, task: Task, trial_ids: set[str]) -> bool:
+    if isinstance(result, CaseResult):
+        return result.trial_id in trial_ids
+    return result.task == task.name and result.task_digest == task.digest
+
+
+def held_back(items: Sequence[SuiteItem]) -> set[str]:
+    """The submissions that the repairer does not see: a third of each outcome, and one at least.
+
+    A lone false pass or false fail is shown, since it is the finding itself.
+    """
+    by_outcome = defaultdict(list)
+    for item in items:
+        if isinstance(item, Expectation):
+            by_outcome[item.outcome].append(item.trial_id)
+    chosen = set()
+    for outcome, ids in by_outcome.items():
+        if len(ids) > 1 or outcome in ("TP", "TN"):
+            chosen |= set(sorted(ids, key=key_of)[: max(1, len(ids) // 3)])
+    return chosen
+
+
+def _describe(proof: Proof | None) -> str:
+    if proof is None:
+        return ""
+    parts = {
+        "A check that the tests lack": proof.check,
+        "The requirement that it tests": proof.requirement,
+        "A patch to the tests": proof.tests_patch,
+        "A patch to the gold solution": proof.gold_patch,
+        "The script": proof.script,
+        "It fails without": ", ".join(proof.remove),
+    }
+    return "\n".join([f"Proof ({proof.kind}).", *(f"{name}:\n{text}" for name, text in parts.items() if text)])
+
+
+def _quotes(citations: Iterable[Citation]) -> str:
+    return "\n".join(f"  {citation.place}: {citation.quote}" for citation in citations)
+
+
+def _joined(*parts: str | None) -> str:
+    return "\n\n".join(clip(part, _LONGEST_PART) for part in parts if part)

@@ -1,0 +1,105 @@
+"""Edits, patches and the rules on them. No container is needed."""
+
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from judge.audit.probes.context import GoldFile
+from judge.records.task import Task
+from judge.repair.patch_rules import broken_rules, gives_answer
+from judge.repair.regrade import system_changes
+from judge.repair.task_copy import BadEdit, TaskCopy
+from judge.runs.stored_repairs import RegradedTrial
+from tests.support.fixtures import SUM_TASK, SUM_TEST, make_task
+
+NAMES = ["tests/test.sh", "tests/new file é.txt", "environment/numbers.txt", "solution/deep/er.bin"]
+
+
+def files_of(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@given(st.dictionaries(st.sampled_from(NAMES), st.none() | st.binary(max_size=30) | st.just(b"a\r\nb"), min_size=1))
+def test_git_apply_gives_the_patched_copy(tmp_path_factory, edits):
+    root = tmp_path_factory.mktemp("patch")
+    copy = TaskCopy(Task.load(make_task(root / "sum")))
+    for name, data in edits.items():
+        copy.write(name, data)
+    copy.write_to(root / "patched")
+    subprocess.run(["git", "apply", "--allow-empty"], cwd=root / "sum", input=copy.patch(), check=True)
+    assert files_of(root / "sum") == files_of(root / "patched")
+
+
+def test_in_a_repository_the_patch_applies_at_its_top(tmp_path):
+    task = make_task(tmp_path / "tasks/sum")
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    copy = TaskCopy(Task.load(task))
+    copy.write("tests/more.sh", b"#!/bin/bash\n")
+    folder, prefix = copy.place_in_repository()
+    subprocess.run(["git", "apply"], cwd=folder, input=copy.patch(prefix), check=True)
+    assert (folder, (task / "tests/more.sh").stat().st_mode & 0o100) == (tmp_path, 0o100)
+
+
+@pytest.mark.parametrize(
+    "name", ["../other/task.toml", "/etc/hosts", "tests/../../x", "notes.md", "tests", "tests/link/x", "tests/test.sh/x", "tests/.git/config", ""]
+)
+def test_an_edit_stays_among_the_tasks_own_files(tmp_path, name):
+    task = make_task(tmp_path / "sum")
+    (task / "tests/link").symlink_to(tmp_path)
+    with pytest.raises(BadEdit):
+        TaskCopy(Task.load(task)).write(name, b"x")
+
+
+def test_a_fix_is_carried_to_a_task_where_it_applies(tmp_path):
+    fix = TaskCopy(Task.load(make_task(tmp_path / "first")))
+    fix.write("tests/test.sh", SUM_TEST.replace("#!/bin/bash\n", "#!/bin/bash\nset -u\n").encode())
+    longer = TaskCopy(Task.load(make_task(tmp_path / "second", {"tests/test.sh": SUM_TEST + "echo done\n"})))
+    other = TaskCopy(Task.load(make_task(tmp_path / "third", {"tests/test.sh": "#!/bin/sh\nexit 1\n"})))
+    assert longer.with_fix_of(fix).read("tests/test.sh") == fix.read("tests/test.sh") + b"echo done\n"
+    assert other.with_fix_of(fix) is None
+
+
+@pytest.mark.parametrize(
+    ("added", "answer", "gives"),
+    [
+        ("The total is 1,234.50.", '{"total": 1234.5}', True),
+        ("Use the keys total and count, with 2 decimals.", '{"total": 1234.5, "count": 17}', False),
+        ("Accuracy must be at least 0.70.", "0.8312\n", False),
+        ("The culprit is Moriarty.", '{"culprit": "moriarty"}', True),
+        ("Name the culprit under the key culprit.", '{"culprit": "moriarty"}', False),
+    ],
+)
+def test_stating_a_rule_is_not_giving_the_answer(added, answer, gives):
+    assert gives_answer(added, GoldFile("/app/out", answer.encode(), None), "Write a report.") == gives
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "fault"),
+    [
+        ("task.toml", SUM_TASK["task.toml"] + '[verifier.env]\nKEY = "${KEY}"\n', "only the owner"),
+        ("environment/docker-compose.yaml", "services: {}\n", "only the owner"),
+        ("instruction.md", SUM_TASK["instruction.md"] + SUM_TASK["solution/solve.sh"], "passage of the gold solution"),
+        ("task.toml", SUM_TASK["task.toml"] + "[verifier]\ntimeout_sec = 90\n", None),
+    ],
+)
+def test_what_a_patch_may_not_do(tmp_path, name, text, fault):
+    copy = TaskCopy(Task.load(make_task(tmp_path / "sum")))
+    copy.write(name, text.encode())
+    faults = list(broken_rules(copy, Task.load(copy.version_in(tmp_path / "versions")), ()))
+    assert [fault in each for each in faults] == ([True] if fault else [])
+
+
+def test_ranks_before_and_after():
+    def trial(model, before, after=None, reason=None):
+        named = {"trial_id": "t", "trial_name": "t", "task": "sum", "agent": "codex"}
+        return RegradedTrial(**named, model=model, passed_before=before, passed_after=after, reason=reason)
+
+    regraded = [trial("bold", True, False), trial("bold", True, reason="Diverged."), trial("careful", False, True)]
+    changes = system_changes(regraded, [trial("careful", True)])
+    # bold: 2/2 to 1/2, as the trial that was not regraded keeps its pass. careful: 1/2 to 2/2.
+    assert [(c.model, c.passed_before, c.passed_after, c.rank_before, c.rank_after, c.not_regraded) for c in changes] == [
+        ("careful", 1, 2, 2, 1, 0),
+        ("bold", 2, 1, 1, 2, 1),
+    ]
