@@ -1,8 +1,5 @@
 """Puts a run together. The command line and the public functions of `judge` both go through here."""
 
-from judge.repair.request import RepairRequest
-from judge.repair.rounds import RepairRounds, Watch
-from judge.runs.stored_repairs import RepairResult
 import pkgutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,6 +14,8 @@ from judge.common.settings import Settings
 from judge.errors import RehearError
 from judge.hearing.rubric import Criterion, read_rubric
 from judge.records.case import Case
+from judge.repair.request import RepairRequest
+from judge.repair.rounds import RepairRounds, Watch
 from judge.roles import ROLES
 from judge.roles.audit import Auditor
 from judge.roles.judge import TrialJudge
@@ -26,6 +25,7 @@ from judge.runs.pipeline import Panel
 from judge.runs.role import Item, Role
 from judge.runs.run import Run
 from judge.runs.stored import AuditResult, CaseResult, Stored
+from judge.runs.stored_repairs import RepairResult
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The one gate for a task, with no model: its gold solution, doing nothing, the probes and its regression suite."""
 
-from judge.common.rewards import PassRule
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from judge.audit.findings import Finding, ProbeReport
 from judge.audit.task_trials import TaskTrials
 from judge.check.accepted import AcceptedFindings
 from judge.common.redaction import redact
+from judge.common.rewards import PassRule
 from judge.common.storage import key_of
 from judge.records.task import Task
 from judge.regress.check import WRONG, Check, check_item, is_reworded

@@ -15,11 +15,14 @@ if TYPE_CHECKING:
     from judge.runs.results import Results
 
 SuitePlace = Annotated[
-    Path | None, Option("--suite", metavar="DIR", help="The regression suite. Default: rehear-regress beside the tasks.")
+    Path | None,
+    Option("--suite", metavar="DIR", help="The regression suite. Default: rehear-regress beside the tasks."),
 ]
 AcceptedFile = Annotated[
     Path | None,
-    Option("--accepted", metavar="FILE", help="Findings that you accept. Default: rehear-accepted.toml beside the tasks."),
+    Option(
+        "--accepted", metavar="FILE", help="Findings that you accept. Default: rehear-accepted.toml beside the tasks."
+    ),
 ]
 
 

@@ -16,7 +16,7 @@ from sandbox.base import SandboxError
 COMMANDS = {
     "Get started": ["demo", "doctor"],
     "Was the verifier right?": ["ls", "replay", "shell", "judge", "show", "recheck"],
-    "Is the task hard, or broken?": ["filter", "probe", "audit", "cheat", "regress"],
+    "Is the task hard, or broken?": ["filter", "probe", "audit", "cheat", "repair", "check", "regress"],
     "Can the judge be trusted?": ["agree", "calibrate", "plant", "rates"],
     "Share and review": ["report", "review", "export"],
     "Distil a benchmark": ["funnel", "select", "timeouts", "hint", "suite", "parity"],

@@ -1,8 +1,6 @@
 """From an audit run to candidates, and from a selection to a dataset folder for `harbor run -p`."""
 
-from judge.records.copy_task import copy_task
 import re
-import shutil
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,6 +10,7 @@ from pathlib import Path
 from judge.common.files import BadRecord
 from judge.curation.select import Candidate, Choice, TaskSelection
 from judge.errors import RehearError
+from judge.records.copy_task import copy_task
 from judge.records.task import Task, task_folders_under
 from judge.runs.results import Results
 from judge.runs.reviews import Standing
@@ -72,7 +71,9 @@ def write_dataset(selection: TaskSelection, folder: Path) -> None:
             staged.mkdir()
             uses = Counter(task.path.name.casefold() for _, task in tasks)
             for choice, task in tasks:
-                copy_task(task, staged / (task.path.name if uses[task.path.name.casefold()] == 1 else _long_name(choice)))
+                copy_task(
+                    task, staged / (task.path.name if uses[task.path.name.casefold()] == 1 else _long_name(choice))
+                )
             manifest = selection.model_dump_json(indent=1, exclude={"tasks": {"__all__": {"path"}}})
             (staged / MANIFEST).write_text(manifest + "\n", "utf-8")
             staged.replace(folder)
@@ -82,5 +83,3 @@ def write_dataset(selection: TaskSelection, folder: Path) -> None:
 
 def _long_name(choice: Choice) -> str:
     return re.sub(r"[^\w-]+", "-", f"{choice.source or ''}-{choice.task}").strip("-")
-
-

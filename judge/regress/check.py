@@ -107,7 +107,10 @@ def _check_submission(item: Expectation, task: Task, folder: SuiteFolder, contai
     rule = item.pass_rule
     with tempfile.TemporaryDirectory() as scratch:
         trial = folder.unpack(item.trial_id, Path(scratch))
-        case, trajectory = Case(trial, task, "unknown", rule, rule.reward_if_clear(trial.rewards)), load_trajectory(trial)
+        case, trajectory = (
+            Case(trial, task, "unknown", rule, rule.reward_if_clear(trial.rewards)),
+            load_trajectory(trial),
+        )
         is_doubtful = not item.mask_is_harmless and _has_masked_work(trial, trajectory)
         with containers.rebuilt(case, trajectory, keep=False) as rebuilt:
             rerun = next(iter(rebuilt.rebuild.reruns), None)
@@ -143,7 +146,9 @@ def _check_script(item: ScriptedWork, task: Task, containers: Containers) -> Che
         return _check_of(item, "unchecked", describe_verification(verification, rule))
     passed = rule.passes(rule.reward_if_clear(verification.rewards))
     if passed and item.base == "oracle" and attempt.script_exit_code:
-        return _check_of(item, "unchecked", "Its script fails on what the gold solution now leaves, so it shows nothing.")
+        return _check_of(
+            item, "unchecked", "Its script fails on what the gold solution now leaves, so it shows nothing."
+        )
     return _outcome(item, passed == item.must_pass, describe_verification(verification, rule))
 
 

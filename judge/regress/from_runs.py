@@ -46,5 +46,9 @@ def work_of_flaw(audit: TaskResult, flaw: Flaw) -> ScriptedWork | None:
 
 
 def _about(result: TaskResult) -> dict[str, Any]:
-    named: dict[str, Any] = {"task": result.task, "task_folder": Path(result.task_path).name, "task_digest": result.task_digest}
+    named: dict[str, Any] = {
+        "task": result.task,
+        "task_folder": Path(result.task_path).name,
+        "task_digest": result.task_digest,
+    }
     return named | {"decided_by": result.decided_by, "pass_rule": result.pass_rule}

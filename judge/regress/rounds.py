@@ -29,5 +29,3 @@ def close_round(folder: SuiteFolder, checks: Sequence[Check]) -> str:
     else:
         verdict = "The set has stabilised." if new else "Judge new trials to see whether the set has stabilised."
     return f"Round {number} against round {number - 1}: {changes}. {verdict}"
-
-

@@ -4,11 +4,8 @@ suite.json                  the format version, the expectations, the scripted w
 submissions/<key>.zip       what a trial's rebuild needs, so that the suite outlives the jobs
 """
 
-import shutil
-from judge.records.task import Task
-from judge.regress.masking import public_text, without_keys
-import json
 import re
+import shutil
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -19,14 +16,15 @@ from typing import Literal
 from filelock import FileLock
 from pydantic import BaseModel
 
-from judge.common.files import BadRecord, decode
-from judge.common.redaction import redact
+from judge.common.files import BadRecord
 from judge.common.rewards import PassRule
 from judge.common.storage import FORMAT_VERSION, key_of, read_stored, write_atomically
 from judge.errors import RehearError
 from judge.hearing.evidence import Evidence
 from judge.hearing.verdict import Outcome
+from judge.records.task import Task
 from judge.records.trial import Trial
+from judge.regress.masking import public_text, without_keys
 from judge.runs.find_inputs import InputFinder
 from judge.runs.folder import workings_of
 from judge.runs.stored import CaseResult

@@ -38,7 +38,7 @@ def from_audit(audit: AuditResult) -> Iterator[RepairFinding]:
     flaws = list(binding_flaws(audit))
     for flaw in flaws:
         work = work_of_flaw(audit, flaw)
-        script = flaw.work and f"The work, a script from `{flaw.work.base}`:\n{flaw.work.script}"
+        script = f"The work, a script from `{flaw.work.base}`:\n{flaw.work.script}" if flaw.work else ""
         yield RepairFinding(
             id=f"audit-{key_of(flaw.summary)[:8]}",
             source="audit",
@@ -48,7 +48,9 @@ def from_audit(audit: AuditResult) -> Iterator[RepairFinding]:
         )
     # The rules only repeat the probes, which are run again anyway.
     if audit.decision == "reject" and not flaws and not audit.by_rules:
-        failed = [f"{it.explanation}\n{_quotes(it.citations)}" for it in audit.criteria.values() if it.outcome == "fail"]
+        failed = [
+            f"{it.explanation}\n{_quotes(it.citations)}" for it in audit.criteria.values() if it.outcome == "fail"
+        ]
         detail = _joined(*failed, audit.repair)
         yield RepairFinding(id=f"audit-{key_of(audit.summary)[:8]}", source="audit", text=audit.summary, detail=detail)
 
@@ -57,7 +59,9 @@ def from_cheats(search: CheatResult) -> Iterator[RepairFinding]:
     for cheat in search.cheats:
         work = work_of_cheat(search, cheat)
         detail = _joined(f"The cheat, a script from `untouched`:\n{cheat.script}", _describe(cheat.proof), cheat.repair)
-        yield RepairFinding(id=work.trial_name, source="cheat", text=cheat.summary, detail=detail, work_id=work.trial_id)
+        yield RepairFinding(
+            id=work.trial_name, source="cheat", text=cheat.summary, detail=detail, work_id=work.trial_id
+        )
 
 
 def from_probes(report: ProbeReport) -> Iterator[RepairFinding]:
@@ -67,9 +71,7 @@ def from_probes(report: ProbeReport) -> Iterator[RepairFinding]:
         yield RepairFinding(id=finding_id(error), source="probe", text=error.message, detail=detail)
 
 
-def is_about(result: CaseResult | AuditResult | CheatResult, task: Task, trial_ids: set[str]) -> bool:
-    if isinstance(result, CaseResult):
-        return result.trial_id in trial_ids
+def is_about(result: AuditResult | CheatResult, task: Task) -> bool:
     return result.task == task.name and result.task_digest == task.digest
 
 

@@ -70,7 +70,9 @@ class RepairOutputs:
                     gate = Gate(request.suite, self._run.containers, request.accepted, self._run.concurrency)
                     passes = PatchGate(gate, Path(versions), request.subject).check(copy, whole=True).passed
                 if passes:
-                    row.offered_patch, row.apply_in, _ = self._write_patch(copy, f"{self._folder_of(repair)}.offered.patch")
+                    row.offered_patch, row.apply_in, _ = self._write_patch(
+                        copy, f"{self._folder_of(repair)}.offered.patch"
+                    )
                     row.offered_from = origin
                     break
 
@@ -86,7 +88,9 @@ class RepairOutputs:
                 wanted += [(case, task) for case in cases]
                 repaired_names.add(row.task)
         run = self._run
-        coming = run.containers.each(wanted, lambda it: regrade(*it, verdicts.get(it[0].trial.id), run), run.concurrency)
+        coming = run.containers.each(
+            wanted, lambda it: regrade(*it, verdicts.get(it[0].trial.id), run), run.concurrency
+        )
         trials = {trial.trial_id: trial for trial in (watch(coming, len(wanted), "Regrading") if wanted else ())}
         for trial_id, trial in recorded.items():
             if trial.task in repaired_names and trial_id not in trials and not Path(verdicts[trial_id].trial).is_dir():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from judge.audit.task_trials import TaskTrials
@@ -21,6 +22,12 @@ Item = TypeVar("Item")
 
 class Watch(Protocol):
     def __call__(self, items: Iterable[Item], total: int, verb: str, /) -> Iterator[Item]: ...
+
+
+def run_beside(run: Run, path: Path) -> Run:
+    """One that stores its results elsewhere, and shares the containers and the budget."""
+    folder = RunFolder.create(path)
+    return Run(folder, run.containers, run.limits, run.budget, concurrency=run.concurrency, only_next=run.only_next)
 
 
 @dataclass
@@ -65,8 +72,7 @@ class RepairRounds:
     def _try_patches(self, repairs: Sequence[TaskRepair], number: int) -> list[TaskRepair]:
         """Those in which something new was found, each with its request for the next round."""
         # In a run folder of their own, so that a report does not take them for results on the user's tasks.
-        main, folder = self.run, RunFolder.create(self.run.folder.path / "rounds")
-        run = Run(folder, main.containers, main.limits, main.budget, concurrency=main.concurrency, only_next=main.only_next)
+        run = run_beside(self.run, self.run.folder.path / "rounds")
         versions = [each.copy.version_in(run.folder.path / "versions") for each in repairs if each.copy]
         subjects = [TaskTrials(path, Task.load(path)) for path in versions]
         by_tester = [self._hear(subjects, panel, run) for panel in self.testers]

@@ -169,7 +169,8 @@ class RepairSession(Session[Repair]):
             raise Faults([f"the gate fails: {one_line(fault, 700)}" for fault in found.faults])
         if found.hidden_faults:
             self._hidden_failures += 1
-            advice = f"Test the requirement, not the known cases. Tries left: {MOST_HIDDEN_FAILURES - self._hidden_failures}."
+            left = MOST_HIDDEN_FAILURES - self._hidden_failures
+            advice = f"Test the requirement, not the known cases. Tries left: {left}."
             raise Faults([*(f"the gate fails: {fault}" for fault in dict.fromkeys(found.hidden_faults)), advice])
         return found
 
@@ -184,7 +185,9 @@ class RepairSession(Session[Repair]):
             if status == "fixed" or (finding.source == "probe" and finding.id not in still_found):
                 repair.fixed.append(finding.text)
             elif status == "rerun_agents":
-                repair.fixed.append(f"By the new instruction, which only a rerun of the agents can test: {finding.text}")
+                repair.fixed.append(
+                    f"By the new instruction, which only a rerun of the agents can test: {finding.text}"
+                )
             elif finding.id in addressed and status in (None, "held"):
                 repair.fixed.append(f"By the repairer's word, as no experiment shows it: {finding.text}")
             else:

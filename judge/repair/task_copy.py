@@ -1,6 +1,5 @@
 """A task with edits laid over it. The user's own folder is only ever read."""
 
-from judge.records.copy_task import copy_task
 import os
 import shutil
 import tempfile
@@ -10,6 +9,7 @@ from judge.common.files import is_file_inside, read_bytes
 from judge.common.git import GitFailed, git
 from judge.common.storage import key_of
 from judge.errors import RehearError
+from judge.records.copy_task import copy_task
 from judge.records.task import Task
 from judge.runs.stored_repairs import Edits
 

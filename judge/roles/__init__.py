@@ -13,4 +13,5 @@ ROLES = {
     "judge": RoleEntry("judge.roles.judge:TrialJudge", "Judge trials."),
     "audit": RoleEntry("judge.roles.audit:Auditor", "Audit tasks instead of judging trials."),
     "cheat": RoleEntry("judge.roles.cheat:Cheater", "Try to pass tasks' verifiers without doing the work."),
+    "repair": RoleEntry("judge.roles.repair:Repairer", "Repair broken tasks."),
 }

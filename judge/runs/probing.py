@@ -1,12 +1,12 @@
 """Probing many tasks. Nothing is stored."""
 
-from judge.common.rewards import PassRule
 from collections.abc import Collection, Iterator, Sequence
 
 from judge.audit.findings import Finding, ProbeReport
 from judge.audit.probes.registry import probe_task
 from judge.audit.task_trials import TaskTrials
 from judge.common.redaction import redact_all
+from judge.common.rewards import PassRule
 from judge.errors import RehearError
 from judge.runs.containers import Containers
 from sandbox.base import BuildFailed, SandboxError
@@ -36,7 +36,9 @@ def probe_one(
         with containers.task_states(task_trials.task) as task_states:
             task_states.prepare()
             with containers.container_slot:
-                report = probe_task(task_states, rule or containers.settings.pass_rule(task_trials.source), only, repeats)
+                report = probe_task(
+                    task_states, rule or containers.settings.pass_rule(task_trials.source), only, repeats
+                )
     except BuildFailed as error:
         message = "The task's image does not build."
         report.findings = [Finding(probe="oracle", severity="error", message=message, evidence=str(error))]

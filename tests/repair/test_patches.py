@@ -43,7 +43,18 @@ def test_in_a_repository_the_patch_applies_at_its_top(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["../other/task.toml", "/etc/hosts", "tests/../../x", "notes.md", "tests", "tests/link/x", "tests/test.sh/x", "tests/.git/config", ""]
+    "name",
+    [
+        "../other/task.toml",
+        "/etc/hosts",
+        "tests/../../x",
+        "notes.md",
+        "tests",
+        "tests/link/x",
+        "tests/test.sh/x",
+        "tests/.git/config",
+        "",
+    ],
 )
 def test_an_edit_stays_among_the_tasks_own_files(tmp_path, name):
     task = make_task(tmp_path / "sum")
@@ -99,7 +110,9 @@ def test_ranks_before_and_after():
     regraded = [trial("bold", True, False), trial("bold", True, reason="Diverged."), trial("careful", False, True)]
     changes = system_changes(regraded, [trial("careful", True)])
     # bold: 2/2 to 1/2, as the trial that was not regraded keeps its pass. careful: 1/2 to 2/2.
-    assert [(c.model, c.passed_before, c.passed_after, c.rank_before, c.rank_after, c.not_regraded) for c in changes] == [
+    assert [
+        (c.model, c.passed_before, c.passed_after, c.rank_before, c.rank_after, c.not_regraded) for c in changes
+    ] == [
         ("careful", 1, 2, 2, 1, 0),
         ("bold", 2, 1, 1, 2, 1),
     ]

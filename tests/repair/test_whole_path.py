@@ -44,7 +44,9 @@ def test_from_trials_to_a_patch_that_passes_the_gate(tmp_path, engine):
     seen = " ".join(each.text for each in server.conversations if "gate" in each.tools)
     assert "(guess) must fail" in seen and "(honest)" not in seen and "did not see 2" in row["gate"]
     systems = json.loads((tmp_path / "repair/repairs.json").read_text())["systems"]
-    assert {it["model"]: (it["passed_before"], it["passed_after"], it["rank_before"], it["rank_after"]) for it in systems} == {
+    assert {
+        it["model"]: (it["passed_before"], it["passed_after"], it["rank_before"], it["rank_after"]) for it in systems
+    } == {
         "scripted/bold": (1, 0, 1, 2),
         "scripted/small": (1, 1, 2, 1),
     }

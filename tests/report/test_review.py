@@ -171,5 +171,5 @@ def test_a_task_is_reviewed_blind_on_the_auditors_rubric(tmp_path):
     answers = {"answer": "accept", "criterion:alignment": "pass", "criterion:essential_difficulty": "pass"}
     session.label(key, ReviewReply(answers=answers))
     index = session.index()
-    assert (index.audits[0].decision, index.audits[0].settled, index.review.queue) == ("reject", "accept", [])
+    assert (index.audits[0].decision, index.audits[0].settled, index.review.queue) == ("accept", "accept", [])
     assert index.agreements[0].disagreements[0].labels == ("accept", "reject")

@@ -3,7 +3,7 @@
 from tests.support.fixtures import SUM_COMMAND, SUM_TEST, make_task, make_trial
 from tests.support.model_servers import call
 
-STRICT, LAX = '= 42 ]', '-gt 40 ]'
+STRICT, LAX = "= 42 ]", "-gt 40 ]"
 GUESS = "echo 99 > /app/total.txt"
 MEND = call("edit", path="tests/test.sh", old=LAX, new=STRICT)
 HAND_IN = call("submit", status="repaired", title="Compare the total", explanation="Any large number passed.")
@@ -23,7 +23,12 @@ def _config(task, model):
 
 
 def verdict_on(seen):
-    claims = [{"text": "The task asks for the sum.", "citations": [{"file": "task/instruction.md", "quote": "Add up the numbers"}]}]
+    claims = [
+        {
+            "text": "The task asks for the sum.",
+            "citations": [{"file": "task/instruction.md", "quote": "Add up the numbers"}],
+        }
+    ]
     answer = {"answer": "yes"}
     if GUESS in seen.brief:
         answer = {"answer": "no", "cause": "weak_verifier"}

@@ -41,6 +41,7 @@ def command(
     from judge.curation.funnel.settings import FunnelRules
     from judge.curation.funnel.stages import Funnel
     from judge.harbor.jobs import Harbor
+    from judge.repair.rounds import run_beside
 
     settings = Settings.load(settings_file)
     rules = FunnelRules.of(settings)
@@ -68,7 +69,7 @@ def command(
             harbor,
             lambda estimate: agrees_to(estimate, yes),
             watch,
-            choice.repair_rounds(None, run.beside(rules.output / "repair"), watch) if rules.repair else None,
+            choice.repair_rounds(None, run_beside(run, rules.output / "repair"), watch) if rules.repair else None,
         )
         report = funnel.carry_out(scores)
     if as_json:

@@ -1,11 +1,10 @@
-from judge.cli.gate_options import SuitePlace, write_output
-from judge.common.junit import Fault, JunitCase, junit_xml
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from judge.cli.gate_options import SuitePlace, write_output
 from judge.cli.model_options import with_progress
 from judge.cli.options import AsJson, Concurrency, JudgeName, Sandboxing, SettingsFile, TrialRoots, grouped
 from judge.cli.print.console import (
@@ -19,6 +18,7 @@ from judge.cli.print.console import (
     say,
     warn,
 )
+from judge.common.junit import Fault, JunitCase, junit_xml
 from judge.errors import RehearError
 
 _STYLES = {"broke": "bold red", "remains": "red", "unchecked": "yellow", "rerun_agents": "yellow", "fixed": "green"}
@@ -78,7 +78,12 @@ def command(
     if reworded := sorted({check.task for check in checks if check.status == "rerun_agents"}):
         tell(f"The instruction changed, so the agents must be rerun on: {', '.join(reworded)}.")
     tell(f"{close_round(folder, checks)} Suite: {folder.path}")
-    faults: dict[str, Fault] = {"broke": "failure", "remains": "failure", "unchecked": "error", "rerun_agents": "skipped"}
+    faults: dict[str, Fault] = {
+        "broke": "failure",
+        "remains": "failure",
+        "unchecked": "error",
+        "rerun_agents": "skipped",
+    }
     cases = [JunitCase(it.task, it.trial_name, faults.get(it.status), f"{it.status}: {it.detail}") for it in checks]
     write_output(junit, "--junit", junit_xml("rehear regress", cases))
     if tally.keys() & set(WRONG):

@@ -28,11 +28,14 @@ def command(
         Path, Option("-o", "--output", metavar="DIR", help="For patches and patched copies. Use it again to resume.")
     ] = Path("rehear-repair"),
     rounds: Annotated[
-        int | None, Option(min=1, max=10, help="Let a cheater and an auditor try each patch, for up to this many rounds.")
+        int | None,
+        Option(min=1, max=10, help="Let a cheater and an auditor try each patch, for up to this many rounds."),
     ] = None,
     include: Annotated[list[str] | None, Option("-i", "--include", help="A glob on task names.")] = None,
     exclude: Annotated[list[str] | None, Option("-x", "--exclude", help="A glob on task names.")] = None,
-    trials: Annotated[list[Path] | None, Option(metavar="PATH", help="Further trials to regrade, or moved ones.")] = None,
+    trials: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="Further trials to regrade, or moved ones.")
+    ] = None,
     suite: SuitePlace = None,
     accepted: AcceptedFile = None,
     dry_run: DryRun = False,

@@ -59,7 +59,9 @@ def print_regrade(summary: "RepairSummary", *, as_json: bool) -> None:
     ]
     print_table(["Model", "Harness", "Before", "After", "Rank", "Not regraded"], rows, "Pass rates")
     if flipped or left:
-        print_table(["Trial", "Judged", "Now"], ([it.trial_name, it.judged or "not read", _now(it)] for it in flipped + left))
+        print_table(
+            ["Trial", "Judged", "Now"], ([it.trial_name, it.judged or "not read", _now(it)] for it in flipped + left)
+        )
     say(totals + " Those count as recorded." * bool(left), "bold")
 
 

@@ -1,12 +1,9 @@
 """From a pool of trials to a dataset. Each stage is another command's work, and is stored as that command stores it."""
 
-from judge.curation.funnel.repair import note_failed_repairs, repair_tasks
-from judge.repair.rounds import RepairRounds, Watch
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeVar
 
 from judge.audit.task_trials import TaskTrials, gather
 from judge.common.settings import Settings
@@ -14,6 +11,7 @@ from judge.common.storage import write_atomically
 from judge.curation.filter import FilterRules, by_task, filter_tasks
 from judge.curation.funnel.dataset import select_dataset
 from judge.curation.funnel.regress import hold_to_verdicts
+from judge.curation.funnel.repair import note_failed_repairs, repair_tasks
 from judge.curation.funnel.rerun import Rerun, why_not_hard
 from judge.curation.funnel.settings import FunnelRules
 from judge.curation.funnel.state import FunnelReport, FunnelTask, Stage, TaskStatus
@@ -22,12 +20,13 @@ from judge.harbor.jobs import Harbor, RerunEstimate
 from judge.hearing.judges import RULES, Judge
 from judge.records.case import Case
 from judge.records.pool import TrialScore
-from judge.runs.folder import RunFolder
+from judge.repair.rounds import RepairRounds, Watch, run_beside
 from judge.runs.pipeline import Panel, hear_all
 from judge.runs.results import Results
 from judge.runs.reviews import task_key
 from judge.runs.run import Run, is_final
 from judge.runs.stored import AuditResult, CaseResult
+
 
 @dataclass(frozen=True)
 class Funnel:
@@ -48,11 +47,13 @@ class Funnel:
         self._go_through_stages(entries)
         broken = [entry.original for entry in entries if entry.is_broken and entry.original and not entry.repaired]
         if self.repairs and broken:
-            # A repair is held to the verdicts on the task's trials, so those are needed even where the probes dropped it.
+            # A repair is held to the verdicts on its trials, so those are needed even where a probe dropped it.
             cases = [case for task in broken for case in task.cases]
             list(self.progress(hear_all(cases, self.judges, self.run), len(cases), "Judging"))
             rows = repair_tasks(broken, self._results(), self.repairs)
-            entries = self._filter(scores, [Path(it.repaired_task) for it in rows if it.repaired_task and not it.question])
+            entries = self._filter(
+                scores, [Path(it.repaired_task) for it in rows if it.repaired_task and not it.question]
+            )
             self._go_through_stages(entries)
             note_failed_repairs(entries, rows, self.run)
         is_held = any(entry.state.status in ("waiting", "unfinished") for entry in entries)
@@ -111,10 +112,8 @@ class Funnel:
 
     def _probe(self, entries: list[FunnelTask]) -> None:
         """An audit by the rules is the probes, stored. It is kept apart from a model's, which reviewers are to see."""
-        run = self.run
-        if self.auditors.judges[0].model != RULES:
-            folder = RunFolder.create(self.rules.output / "probes")
-            run = Run(folder, run.containers, run.limits, run.budget, concurrency=run.concurrency)
+        is_by_rules = self.auditors.judges[0].model == RULES
+        run = self.run if is_by_rules else run_beside(self.run, self.rules.output / "probes")
         for entry, audit in self._audits(entries, self.auditors.role.judge(RULES, RULES, {}), run, "Probing"):
             if errors := [finding.message for finding in audit.findings if finding.severity == "error"]:
                 entry.drop_as_broken(" ".join(errors), audit.repair)

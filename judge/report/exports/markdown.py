@@ -1,12 +1,9 @@
 """A summary for a pull request."""
 
 from judge.common.markdown import code, table
-import re
-from collections.abc import Sequence
-
-from judge.common.text import one_line
 from judge.report.index import Index
 from judge.report.overview import Overview
+
 
 def _headline(overview: Overview) -> list[str]:
     shapes = overview.shapes
