@@ -214,9 +214,10 @@ def test_a_panel_keeps_dissent_and_a_cascade_spares_the_dear_model(tmp_path, tas
         assert (len(dear.requests), "sent 1 of 2 cases" in done.stdout) == (1, True)
         rehear(*start, "-m", cheap.model, "-m", dear.model, "-m", "rules", env=env)
         assert len(cheap.requests) == len(dear.requests) == 2
-    for judge, labels in [("cascade", ["FP", "TP"]), ("panel", ["FP", "TP", "TP"])]:
+    # The rules never read the work, so they do not break the panel's tie.
+    for judge, outcome in [("cascade", "TP"), ("panel", None)]:
         [row] = rehear("show", tmp_path / "run", "odd", "--judge", judge, "--json").rows
-        assert (row["outcome"], [vote["label"] for vote in row["votes"]]) == ("TP", labels)
+        assert (row["outcome"], [vote["label"] for vote in row["votes"]]) == (outcome, ["FP", "TP"])
 
 
 def test_repeats_that_split_evenly_decide_nothing(tmp_path, task, no_engine):
