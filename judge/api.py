@@ -12,6 +12,7 @@ from judge.audit.task_trials import TaskTrials
 from judge.common.prompts import Prompts
 from judge.common.settings import Settings
 from judge.errors import RehearError
+from judge.hearing.judges import Judge
 from judge.hearing.rubric import Criterion, read_rubric
 from judge.records.case import Case
 from judge.repair.request import RepairRequest
@@ -43,8 +44,8 @@ class JudgeChoice:
             raise RehearError(
                 f"--cascade {cascade} is also given to -m. Give -m the cheap model, --cascade the dear one."
             )
-        judges = [role.judge(self.harness, model, self.settings.prices) for model in self.models]
-        senior = role.judge(self.harness, cascade, self.settings.prices) if cascade else None
+        judges = [self._judge(role, model) for model in self.models]
+        senior = self._judge(role, cascade) if cascade else None
         return Panel(role, judges, attempts, senior)
 
     def for_trials(self, attempts: int = 1, cascade: str | None = None, reruns: int = 1) -> Panel[Case, CaseResult]:
@@ -66,6 +67,9 @@ class JudgeChoice:
         """With `rounds`, the same model also tries each patch, as a cheater and as an auditor."""
         testers = [self.panel(load_role("cheat", self.prompts)), self.for_audits()] if rounds else []
         return RepairRounds(self.for_repairs(), testers, rounds or 1, run, watch, on_new)
+
+    def _judge(self, role: Role[Item, Result], model: str) -> Judge:
+        return role.judge(self.harness, model, self.settings.prices, self.settings.options_for(model))
 
     def _criteria(self) -> list[Criterion]:
         return read_rubric(self.rubric) if self.rubric else []

@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from judge.api import JudgeChoice
 from judge.common.prompts import Prompts
+from judge.common.settings import Settings
 from judge.common.text import estimate_tokens, excerpt_of_output
 from judge.hearing.brief import write_brief
 from judge.hearing.outline import outline_line
@@ -14,7 +16,9 @@ from judge.hearing.tools.step_text import shortened
 from judge.records.trajectory.model import Call, Step
 from judge.replay.results import Changes, FileChange
 from tests.hearing.test_session import facts_of, session_of, verdict
-from tests.support.fixtures import bash_step
+from tests.support.cli import rehear
+from tests.support.fixtures import bash_step, make_task, make_trial
+from tests.support.model_servers import ModelServer, call
 
 SCRIPT = "\n".join(f"    total_{n} = add(rows, {n})" for n in range(700))
 
@@ -102,3 +106,29 @@ def test_a_place_may_be_named_as_in_read_or_as_in_a_citation(tmp_path):
     assert session.call("read", {"path": "task/tests/test.sh", "start": 5, "start_line": 1}).is_error
     session.call("submit", verdict({"path": "task/tests/test.sh", "start": 5, "end": 5, "quote": "expected 42"}))
     assert session.finding.claims[0].citations[0].place == "task/tests/test.sh:5"
+
+
+@pytest.mark.parametrize("passed", [True, False])
+def test_a_model_is_offered_only_what_its_case_can_use_and_is_told_its_limits(tmp_path, passed):
+    trial = make_trial(tmp_path / "trial", make_task(tmp_path / "task"), reward=int(passed))
+    no_engine = {"DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
+    with ModelServer("openai", [call("submit", answer="cannot_tell", summary="Unclear.", claims=[])]) as server:
+        (tmp_path / "rehear.toml").write_text(f'[models."{server.model}"]\nmax_output_tokens = 999\n')
+        arguments = ["judge", trial, "-m", server.model, "--max-turns", 7, "--json"]
+        [row] = rehear(*arguments, env=server.env | no_engine, cwd=tmp_path, expect=None).rows
+    [seen] = server.conversations
+    fields = seen.tools["submit"]["properties"]
+    assert list(seen.tools) == ["steps", "search", "read", "submit"] and not {"proof", "criteria"} & set(fields)
+    assert ("miss" in fields, "gamed" in fields["cause"]["enum"]) == (not passed, passed)
+    assert ("`almost`" in seen.system, "`gamed`" in seen.system) == (not passed, passed)
+    assert "# Proofs" not in seen.system and "You have 7 turns and 30 minutes." in seen.brief
+    assert server.requests[0].body["max_output_tokens"] == 999 and row["status"] == "undecided"
+
+
+def test_only_a_reasoning_effort_makes_another_judge():
+    def judge_id(**entry):
+        choice = JudgeChoice(["openai/x"], Settings(data={"models": {"x": entry}}))
+        return choice.for_trials().judges[0].id
+
+    assert judge_id() == judge_id(headers={"A": "b"}, service_tier="flex") != judge_id(reasoning_effort="low")
+    assert judge_id() == JudgeChoice(["openai/x"], Settings()).for_trials().judges[0].id
