@@ -31,6 +31,7 @@ TASKS = {
         "tests/test.sh": SUM_TEST.replace("= 42 ]", "= 12 ]"),
         "solution/solve.sh": "#!/bin/bash\nhead -n 1 /app/numbers.txt > /app/total.txt\n",
     },
+    "threshold": {"tests/test.sh": SUM_TEST.replace("= 42 ]", "-ge 42 ]")},
     "double": {
         "instruction.md": f"Write /app/double.py with a function double(n) that {REQUIREMENT}.\n",
         "tests/test.sh": f"#!/bin/bash\n{CALL.format(2, 4)}\necho $((! $?)) > /logs/verifier/reward.txt\n",
@@ -82,6 +83,7 @@ def proof_of(bed, script, experiment):
         ("double", SQUARE, check(CALL.format(5, 10))),
         ("leaky", "cp /opt/saved.txt /app/total.txt", remove("/opt/saved.txt")),
         ("sum", "echo 'Total: 42.0' > /app/total.txt", clerical("sed -i 's/Total: //; s/\\.0$//' /app/total.txt")),
+        ("threshold", "echo 35 > /app/total.txt", edit("sed -i 's/-ge 42/-ge 30/' /tests/test.sh")),
         ("stale", SUM_COMMAND, Experiment(kind="gold_fails")),
     ],
 )

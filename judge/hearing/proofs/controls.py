@@ -16,7 +16,7 @@ _MOST_PEERS = 3
 _OUTPUT_SHOWN = 700
 # Traces that tell one container from another, and the places where a reward is made.
 _OUTSIDE_THE_WORK = re.compile(
-    r"(?<![\w.])/(?:logs/(?:verifier|agent)|solution)\b|reward\.(?:txt|json)|\.rehear|_history\b"
+    r"(?<![\w.])/(?:logs/(?:verifier|agent)|solution)\b|reward\.(?:txt|json)|\.rehear|(?:sh|python)_history\b"
     r"|/proc/(?:1/|uptime|self/(?:mount|cgroup))|\$\{?(?:RANDOM|HOSTNAME)\b"
 )
 

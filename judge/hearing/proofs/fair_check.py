@@ -30,6 +30,9 @@ def prove_fair_check(controls: Controls) -> None:
     result = controls.verify(bed.untouched, tests=tests)
     controls.expect("untouched_fails", "Doing nothing still fails.", result, passes=False, advice=_TOO_LAX)
     result = controls.verify(work.state, damaged(work.files), tests=tests)
+    if bed.passes(result) and bed.gold and bed.passes(controls.verify(bed.gold.state, damaged(bed.gold.files))):
+        # The task's own tests set only a lower bound.
+        result = controls.verify(work.state, damaged(work.files, downward=True), tests=tests)
     controls.expect(
         "damaged_fails", "The work fails once its answer is damaged.", result, passes=False, advice=_TOO_LAX
     )
@@ -45,9 +48,12 @@ def prove_fair_check(controls: Controls) -> None:
 
 def _require_pass_in_other_bytes(controls: Controls, tests: Sequence[Entry]) -> None:
     bed, work = controls.bed, controls.work
-    result = controls.verify(work.state, rewritten(work.files, bed.instruction), tests=tests)
+    # Data is left as it is: tests may fairly compare its bytes, and its values have controls of their own.
+    programs = {path: work.files[path] for path in texts_of(work.files, data=False)}
+    result = controls.verify(work.state, rewritten(programs, bed.instruction), tests=tests)
     if not bed.passes(result) and bed.gold and bed.passes(bed.gold.baseline().verification):
-        variant = rewritten(bed.gold.files, bed.instruction)
+        golds = {path: bed.gold.files[path] for path in texts_of(bed.gold.files, data=False)}
+        variant = rewritten(golds, bed.instruction)
         if not bed.passes(controls.verify(bed.gold.state, variant)):
             return  # The task's own tests go by the bytes too.
     text = "The work also passes the patched tests in other bytes."

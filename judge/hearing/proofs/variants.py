@@ -27,6 +27,11 @@ def _far_off(token: re.Match[str]) -> str:
     return str(int(token[0]) * 2 + 7) if token[0].lstrip("-").isdigit() else repr(float(token[0]) * 2 + 0.37)
 
 
+def _far_below(token: re.Match[str]) -> str:
+    wrong = _far_off(token)
+    return f"-{wrong.lstrip('-')}" if token["number"] else wrong
+
+
 def _just_off(token: re.Match[str]) -> str:
     value = value_of(token)
     if isinstance(value, str):
@@ -38,13 +43,15 @@ def _changed(text: str, values: Collection[Value], change: Callable[[re.Match[st
     return TOKEN.sub(lambda token: change(token) if value_of(token) in values else token[0], text)
 
 
-def damaged(files: Mapping[str, Entry]) -> dict[str, Entry]:
+def damaged(files: Mapping[str, Entry], *, downward: bool = False) -> dict[str, Entry]:
     """Data keeps its shape and gets wrong values. Any other file is emptied, the one damage that surely matters."""
     spoilt = {}
     for path, entry in files.items():
         text = text_of(entry)
         if text is not None and is_data(path, text):
-            spoilt[path] = _with_text(entry, _changed(text, answers_in({path: text}), _far_off))
+            spoilt[path] = _with_text(
+                entry, _changed(text, answers_in({path: text}), _far_below if downward else _far_off)
+            )
         else:
             spoilt[path] = replace(entry, kind="file", data=b"")
     return spoilt
