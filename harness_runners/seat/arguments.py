@@ -11,7 +11,8 @@ from typing import Any, NoReturn
 from harness_runners.base import Tool
 from harness_runners.seat.folder import MAX_REQUEST_BYTES, SeatError
 
-_FROM_STDIN = ("command", "content", "script")  # long and full of quotes, so "-" reads them from a here-document
+# Long and full of quotes, so "-" reads them from a here-document.
+_FROM_STDIN = ("command", "content", "script", "check", "edit_tests", "edit_gold")
 _ALSO = {"start": ("--start-line", "--start_line"), "end": ("--end-line", "--end_line")}  # as a citation has them
 _POSITIONAL = " main"  # no flag can have this name
 
