@@ -80,7 +80,8 @@ class Rebuilding:
         tried = self._replay(work, trajectory)
         if tried.fidelity.status == "diverged" and tried.may_go_otherwise:
             tried.state.close()
-            tried = self._replay(replace(work, playbacks={}, differences={}), trajectory, earlier=tried)
+            again = replace(work, script=replace(work.script, is_patient=True), playbacks={}, differences={})
+            tried = self._replay(again, trajectory, earlier=tried)
         state, look, evidence, fidelity, notes = tried.state, tried.look, tried.evidence, tried.fidelity, tried.notes
         work, doubts = tried.work, evidence.doubts
         differences = any(work.differences.values())

@@ -67,12 +67,14 @@ def test_a_difference_counts_by_whether_it_reaches_the_deliverable(tmp_path, eng
     make_trial(job / "no_calls", lax, [{"source": "agent", "message": "Done."}])
     edits = [bash_step("echo 'echo $RANDOM$RANDOM' >> tool.sh"), bash_step("bash tool.sh", "-1"), SUM_COMMAND]
     make_trial(job / "varies_by_itself", task, edits)
+    make_trial(job / "late_worker", task, [f"(sleep 2; {SUM_COMMAND}) >/dev/null 2>&1 &"])
     rows = {row["trial_name"]: row for row in rehear("replay", job, "--offline", "--json", "-n", 2).rows}
     assert {name: row["replay"] for name, row in rows.items()} == {
         "other_machine": "reproduced",
         "other_file": "diverged",
         "no_calls": "unavailable",
         "varies_by_itself": "reproduced",
+        "late_worker": "reproduced",
     }
     assert rows["other_machine"]["notes"] == []
     assert "total.txt may not be" in rows["other_file"]["replay_reason"]

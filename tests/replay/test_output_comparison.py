@@ -69,6 +69,7 @@ def test_other_numbers_always_differ(rows, others):
 def test_an_error_that_only_the_replay_met_is_hard():
     assert compare(Seen("42"), "sh: bc: not found").hard
     assert compare(Seen("42", exit_code=0), "42", 1).hard
+    assert compare(Seen(), "sh: bc: not found", 127).hard
     assert not compare(Seen("42"), "41").hard
 
 

@@ -103,6 +103,8 @@ def compare(seen: Seen, output: str, exit_code: int | None = None) -> Comparison
     if seen.text is None:
         if _NO_NETWORK.search(output) and exit_code != seen.exit_code:
             return differing("the command could not reach the network", None, output)
+        if not codes_known and re.search(r": (?:command )?not found$", output, re.MULTILINE):
+            return differing("a program is missing, and the record kept no output", None, output)
         return AGREED if codes_known else None
     dates = tells_the_date(output)
     replayed, recorded = _Output(output, dates=dates), _Output(seen.text, dates=dates)

@@ -76,7 +76,8 @@ def _add_file_action(effects: Effects, action: Write | Edit | Insert | Undo | Pa
     match action:
         case Write():
             effects.texts[_name(action.path)] = action.content
-            effects.replaces.add(_name(action.path))
+            if not action.append:
+                effects.replaces.add(_name(action.path))
         case Edit():
             effects.texts[_name(action.path)] = "\n".join(each.new for each in action.replacements)
         case Patch():

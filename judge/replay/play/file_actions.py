@@ -55,7 +55,10 @@ class FileTools:
         if result.exit_code != 0 or result.truncated:
             return None
         comparison = compare(Seen(shown, partial=True), result.output)
-        return (comparison and comparison.difference and Comparison(f"{word}: {comparison.difference}")) or comparison
+        if comparison and comparison.difference:
+            # An error that stands in a file's text is not one that the replay met.
+            return Comparison(f"{word}: {comparison.difference}", lines=comparison.lines)
+        return comparison
 
     def _patch(self, patch: Patch) -> Comparison | None:
         """Nothing is written unless every hunk fits."""

@@ -17,7 +17,7 @@ from judge.replay.play.playback import Comparison, Mismatch, Playback, Played, o
 from judge.replay.play.processes import groups_of
 from judge.replay.play.python_cells import Kernel
 from judge.replay.play.terminal import new_token
-from judge.replay.play.timing import HEAD_START, Timing
+from judge.replay.play.timing import GRACE_SEC, HEAD_START, Timing
 from sandbox.activity import doing
 from sandbox.base import Sandbox
 
@@ -50,7 +50,9 @@ def play(
         if until_step is not None
         else True
     )
-    pace = Timing(script.spans.get(task_step), agent_seconds, timed_out and whole)
+    pace = Timing(
+        script.spans.get(task_step), agent_seconds, timed_out and whole, GRACE_SEC if script.is_patient else 0
+    )
     player = _Player(AgentAccount(sandbox, user, cwd, env or {}), pace)
     outcomes = player.play_all(moves)
     notes = player.finish(whole)
@@ -102,9 +104,9 @@ class _Player:
 
     def finish(self, at_the_end: bool) -> list[str]:
         pace = self._pace
-        if at_the_end and pace.span and not self._cut_short:
+        if at_the_end and not self._cut_short:
             allowed = timedelta(seconds=HEAD_START * (pace.agent_seconds or 0) if pace.timed_out else 0)
-            self._let_background_work(max(pace.span[1], pace.span[0] + allowed))
+            self._let_background_work(pace.span and max(pace.span[1], pace.span[0] + allowed))
         self._kernel.close()
         return [*self._notes, *self._shell.close(), *self._jobs.close()]
 
@@ -180,11 +182,13 @@ class _Player:
 
     def _let_background_work(self, moment: datetime | None) -> None:
         """Work went on while the model thought. Give it that time, but none once it is done or only serves."""
-        pause = _WORTH_A_WAIT_SEC
-        while (self._in_background or self._shell.busy) and self._pace.lead(moment) > _WORTH_A_WAIT_SEC:
+        due = time.monotonic() + self._pace.background_time(moment)
+        pause, deadline = _WORTH_A_WAIT_SEC, due + self._pace.extra_pause
+        while (self._in_background or self._shell.busy) and deadline - time.monotonic() > _WORTH_A_WAIT_SEC:
             groups = groups_of([each for each in self._place.processes() if each.pid not in (self._present or ())])
             self._in_background = any(not group.at_prompt for group in groups)
             if all(group.serves or group.awaits_keys for group in groups):
-                return
-            time.sleep(max(min(pause, self._pace.lead(moment)), 0))
+                break
+            time.sleep(max(min(pause, deadline - time.monotonic()), 0))
             pause = min(2 * pause, 3)
+        self._pace.spare_sec -= max(time.monotonic() - due, 0)

@@ -10,6 +10,7 @@ SLOWDOWN = 10  # how much slower than the recorded machine this one may be
 GRACE_SEC = 120
 UNTIMED_SEC = 600  # what a command, or a whole agent, is taken to have used when nothing was timed
 HEAD_START = 0.9  # the share of its recorded time that unfinished work gets, so that it stays unfinished
+_LONGEST_EXTRA_PAUSE_SEC = 30
 
 
 @dataclass
@@ -17,6 +18,7 @@ class Timing:
     span: tuple[datetime, datetime] | None
     agent_seconds: float | None
     timed_out: bool
+    spare_sec: float = 0  # what background work may have beyond its recorded time, in all
     _started: float = field(default_factory=time.monotonic)
     _latest: tuple[datetime, float] | None = None  # a recorded moment, and when the replay reached it
 
@@ -47,9 +49,14 @@ class Timing:
         if moment and (self._latest is None or moment > self._latest[0]):
             self._latest = moment, time.monotonic()
 
-    def lead(self, moment: datetime | None) -> float:
-        """How much sooner than the agent the replay has come to this moment since the last one."""
-        if moment is None or self._latest is None:
-            return 0
-        recorded, reached = self._latest
-        return min((moment - recorded).total_seconds() - (time.monotonic() - reached), self.left)
+    def background_time(self, moment: datetime | None) -> float:
+        """What is left of the time that background work had in the record, from the last moment to this one."""
+        had, used = 0.0, 0.0
+        if moment and self._latest:
+            had, used = (moment - self._latest[0]).total_seconds(), time.monotonic() - self._latest[1]
+        return min(max(had - used, 0), self.left)
+
+    @property
+    def extra_pause(self) -> float:
+        """Nothing where the agent ran out of time, since unfinished work has to stay unfinished."""
+        return 0 if self.timed_out else min(max(self.spare_sec, 0), _LONGEST_EXTRA_PAUSE_SEC)
