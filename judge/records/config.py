@@ -2,9 +2,12 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 NetworkMode = Literal["public", "no-network", "allowlist"]
+ResourcePolicy = Annotated[
+    Literal["auto", "limit", "request", "guarantee", "ignore"], BeforeValidator(lambda name: str(name).lower())
+]
 _MB_PER_UNIT = {"G": 1024, "M": 1, "K": 1 / 1024}
 
 
@@ -139,7 +142,10 @@ class EnvironmentOverrides(_Config):
     env: dict[str, str] = {}
     extra_allowed_hosts: list[str] = []
     extra_docker_compose: list[str] = []
-    mounts: list[Any] | None = None
+    mounts: list[Any] | None = Field(None, validation_alias=AliasChoices("mounts", "mounts_json"))
+    override_tpu: dict[str, Any] | None = None
+    cpu_enforcement_policy: ResourcePolicy = "auto"
+    memory_enforcement_policy: ResourcePolicy = "auto"
 
 
 class AgentGiven(_Config):
@@ -168,6 +174,16 @@ class TrialConfig(_Config):
     artifacts: list[_ArtifactEntry] = []
     extra_instructions: list[str] = []
     extra_instruction_paths: list[str] = []
+    install_only: bool = False
+    ran_on_windows: bool = False  # not Harbor's: told by the form of the paths that it recorded
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tell_the_host(cls, data: Any) -> Any:
+        if isinstance(data, dict) and isinstance(task := data.get("task"), dict):
+            paths = [str(task.get("path")), str(data.get("trials_dir"))]
+            return {"ran_on_windows": any("\\" in path or path[1:3] == ":/" for path in paths)} | data
+        return data
 
     def agent_timeout(self, task_sec: float | None) -> float | None:
         base = self.agent.override_timeout_sec or task_sec

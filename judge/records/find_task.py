@@ -108,7 +108,7 @@ class TaskFinder:
         yield list(_along_recorded_path(trial))
         yield self._nearby.named(trial)
         yield _in_harbor_cache(trial)
-        ref = trial.task_ref
+        ref = trial.pinned_task_ref
         if fetch and ref.git_url:
             key = (ref.git_url, ref.git_commit_id, ref.path)
             if key not in self._fetched:

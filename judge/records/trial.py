@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
@@ -16,6 +17,7 @@ from judge.records.config import Surroundings, TrialConfig
 from judge.records.progress import has_finished
 
 Moment = Annotated[datetime, AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC))]
+_FULL_COMMIT = re.compile(r"[0-9a-f]{40,64}")
 # Written after the trial by viewers and exports; they are not evidence.
 _NOT_EVIDENCE = {"analysis.json", "analysis.md", ".DS_Store"}
 
@@ -163,6 +165,16 @@ class Trial:
     def task_ref(self) -> TaskRef:
         return self.launch.task or self.result.task_id or TaskRef()
 
+    @cached_property
+    def pinned_task_ref(self) -> TaskRef:
+        """For a git task that was asked for by a branch, a tag or nothing, with the commit that Harbor then took."""
+        ref = self.task_ref
+        if not ref.git_url or _FULL_COMMIT.fullmatch(ref.git_commit_id or ""):
+            return ref
+        known = [self.result.task_id, *self._locked]
+        commits = {it.git_commit_id for it in known if it and _FULL_COMMIT.fullmatch(it.git_commit_id or "")}
+        return ref.model_copy(update={"git_commit_id": commits.pop()}) if len(commits) == 1 else ref
+
     @property
     def task_name(self) -> str:
         """Failing all records, the start of the trial's name, which Harbor cuts to 32 characters."""
@@ -226,11 +238,14 @@ class Trial:
 
     @cached_property
     def task_digest(self) -> str | None:
-        """From the trial's lock.json, else from its job's if that knows one task of this name."""
-        names = {self.task_name, self.task_name.rpartition("/")[2]}
-        digests = {digest for _, digest in _locked_tasks(self.path)}
-        digests = digests or {digest for name, digest in _locked_tasks_of_job(self.path.parent) if name in names}
+        digests = {task.digest for task in self._locked}
         return digests.pop() if len(digests) == 1 else None
+
+    @cached_property
+    def _locked(self) -> list["_LockedTask"]:
+        """From the trial's lock.json, else the tasks of this name from its job's."""
+        names = {self.task_name, self.task_name.rpartition("/")[2]}
+        return _locked_tasks(self.path) or [it for it in _locked_tasks_of_job(self.path.parent) if it.name in names]
 
     def files(self) -> list[Path]:
         return list(walk_files(self.path, self.path, lambda path: path.name in _NOT_EVIDENCE))
@@ -260,6 +275,7 @@ def _rewards_in(trial: Path) -> Rewards | None:
 class _LockedTask(_Record):
     name: str = ""
     digest: str | None = None
+    git_commit_id: str | None = None
 
 
 class _Lock(_Record):
@@ -267,12 +283,12 @@ class _Lock(_Record):
     trials: list["_Lock"] = []
 
 
-def _locked_tasks(folder: Path) -> set[tuple[str, str]]:
+def _locked_tasks(folder: Path) -> list[_LockedTask]:
     try:
         lock = parse(_Lock, read_json(folder / "lock.json", folder), folder)
     except BadRecord:
-        return set()  # Older trials have no lock; the checksum stands in for it.
-    return {(each.task.name, each.task.digest) for each in [lock, *lock.trials] if each.task and each.task.digest}
+        return []  # Older trials have no lock; the checksum stands in for it.
+    return list({each.task for each in [lock, *lock.trials] if each.task and each.task.digest})
 
 
 _locked_tasks_of_job = lru_cache(maxsize=16)(_locked_tasks)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from judge.records.task import Task
 from judge.verifier.downloads.hindrance import describe
 from judge.verifier.downloads.task_downloads import DownloadsNoticed, folders_of
-from judge.verifier.line_ends import line_end_fault
+from judge.verifier.line_ends import as_uploaded_from_windows, line_end_fault
 from judge.verifier.offline import LACKS_NETWORK, NO_NETWORK
 from judge.verifier.plan import Plan, Stage
 from judge.verifier.results import Verification
@@ -108,5 +108,7 @@ class Oracle(Recipe):
         plan, stage = workspace.plan, workspace.stage
         folder = solution_folder(plan.task, stage.name)
         own = task_entries(plan.task, folder, _SOLUTION, runnable="solve.sh") if folder else []
+        if plan.ran_on_windows:
+            own = as_uploaded_from_windows(own)
         patched = self._patched if stage is plan.stages[-1] else ()
         return list({entry.path: entry for entry in [*own, *patched]}.values())

@@ -43,7 +43,7 @@ class TaskSandboxes:
     def __init__(self, engine: Engine, task: Task, config: TrialConfig, policy: SandboxPolicy) -> None:
         downloads = TaskDownloads(task, policy.access(task.name, Settings.load()), DownloadLog())
         self.engine, self.policy = engine, policy
-        self._planner = Planner(task, config, downloads, policy.allow_env, policy.allow_host_access)
+        self._planner = Planner(task, config, downloads, policy.allow_env, policy.allow_host_access, policy.force_build)
         self._lock, self._planning = threading.RLock(), threading.Lock()
         self._plan: Plan | None = None
         self._untouched: Workspace | None = None

@@ -10,6 +10,7 @@ from judge.records.config import TrialConfig
 from judge.records.task import Task
 from judge.records.trajectory.model import Trajectory
 from judge.replay.best_reading import best_reading
+from judge.replay.compare.changed_task import with_what_changed
 from judge.replay.rebuilding import Rebuilding
 from judge.replay.recipes import Oracle, Recipe, solution_folder
 from judge.replay.replay_downloads import learn_verifier_hosts, replay_with_downloads
@@ -64,7 +65,7 @@ class TaskStates:
                 rebuild.retryable |= any(it.lacked_download and not it.could_run for it in rebuild.reruns)
                 if keep:
                     states.pop_all()
-                return rebuild, state if keep else None
+                return with_what_changed(rebuild, case, trajectory), state if keep else None
 
         try:
             return with_second_try(attempt)

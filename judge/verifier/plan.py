@@ -24,6 +24,7 @@ from sandbox.base import MAIN, Blueprint, Refused
 
 PUBLISHED = "/logs/artifacts"
 _COMPOSE_FILE = "docker-compose.yaml"
+_LIMITING = ("auto", "limit", "guarantee")  # Harbor's other policies set no upper limit
 _MAX_SCANNED_BYTES = 2**20
 _ENTRYPOINT = re.compile(r"^\s*ENTRYPOINT\b", re.IGNORECASE | re.MULTILINE)
 
@@ -72,6 +73,7 @@ class Plan:
     agent_env: dict[str, str]
     solution_env: Variables
     downloads: TaskDownloads
+    ran_on_windows: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ class Planner:
             self._resolve(self.trial.agent.env).values,  # what is withheld here is the harness's own key
             self._resolve(config.solution.env),
             self.downloads,
+            self.trial.ran_on_windows,
         )
 
     def _refuse_extensions(self) -> None:
@@ -106,6 +109,8 @@ class Planner:
             "compose files from its host (environment.extra_docker_compose)": (
                 self.trial.environment.extra_docker_compose
             ),
+            "a TPU (environment.override_tpu)": self.trial.environment.override_tpu,
+            "only the agent's installation (install_only)": self.trial.install_only,
         }
         for extension, used in extensions.items():
             if used:
@@ -165,6 +170,7 @@ class Planner:
         multiplier = self.trial.environment_build_timeout_multiplier or self.trial.timeout_multiplier
         # A verifier's prebuilt image has its own tests: Harbor uploads nothing beside them.
         has_context = (folder == "environment" or not config.docker_image or compose) and self._folder(folder).is_dir()
+        memory_mb = overrides.override_memory_mb or config.memory_mb
         blueprint = Blueprint(
             context=self._folder(folder) if has_context else None,
             image=config.docker_image,
@@ -172,8 +178,8 @@ class Planner:
             exclude=self.task.job_folders,
             env=self._resolve(interpolated).values | env.values,
             workdir=config.workdir,
-            cpus=overrides.override_cpus or config.cpus,
-            memory_mb=overrides.override_memory_mb or config.memory_mb,
+            cpus=(overrides.override_cpus or config.cpus) if overrides.cpu_enforcement_policy in _LIMITING else None,
+            memory_mb=memory_mb if overrides.memory_enforcement_policy in _LIMITING else None,
             gpus=(config.gpus or 0) if overrides.override_gpus is None else overrides.override_gpus,
             build_timeout_sec=self.task.config.environment.build_timeout_sec * multiplier,
             allow_host_access=self.allow_host_access,

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from judge.common.files import decode
-from judge.records.task import Task
 from judge.verifier.downloads.signs import shows_download
-from judge.verifier.line_ends import line_end_fault
+from judge.verifier.line_ends import as_uploaded_from_windows, line_end_fault
 from judge.verifier.logs import LOG_FILES, STDOUT, read_logs
 from judge.verifier.offline import LACKS_NETWORK, lacked_network
 from judge.verifier.plan import Plan, Verifier
@@ -20,8 +19,9 @@ _COMMAND = f"rm -f {LOGS}/reward.txt {LOGS}/reward.json && ({SCRIPT}) > {LOGS}/{
 _MAX_LOG_BYTES = 64 * 2**20
 
 
-def uploaded_tests(task: Task, verifier: Verifier) -> list[Entry]:
-    return [entry for folder in verifier.tests for entry in task_entries(task, folder, TESTS, runnable="test.sh")]
+def uploaded_tests(plan: Plan, verifier: Verifier) -> list[Entry]:
+    tests = [entry for folder in verifier.tests for entry in task_entries(plan.task, folder, TESTS, runnable="test.sh")]
+    return as_uploaded_from_windows(tests) if plan.ran_on_windows else tests
 
 
 def run_tests(
@@ -31,14 +31,14 @@ def run_tests(
     expected = plan.downloads.shown_in(*(verifier.tests or ("tests", "steps")))
     expected = expected or any(shows_download(decode(entry.data)) for entry in patched)
     return plan.downloads.run_verifier(
-        sandbox, verifier.network, lambda: _run_script(sandbox, plan.task, verifier, beside, patched), expected=expected
+        sandbox, verifier.network, lambda: _run_script(sandbox, plan, verifier, beside, patched), expected=expected
     )
 
 
 def _run_script(
-    sandbox: Sandbox, task: Task, verifier: Verifier, beside: Sequence[Entry], patched: Sequence[Entry]
+    sandbox: Sandbox, plan: Plan, verifier: Verifier, beside: Sequence[Entry], patched: Sequence[Entry]
 ) -> Verification:
-    tests = list({entry.path: entry for entry in [*uploaded_tests(task, verifier), *patched]}.values())
+    tests = list({entry.path: entry for entry in [*uploaded_tests(plan, verifier), *patched]}.values())
     scripts = [entry.data for entry in tests if entry.path == SCRIPT]
     if verifier.tests and not scripts:
         return Verification(error=f"The task has no {verifier.tests[-1]}/test.sh.")

@@ -97,6 +97,11 @@ def test_a_task_named_by_git_url_is_fetched_at_its_commit(tmp_path, monkeypatch)
     write_files(task, {"instruction.md": "Edited after the commit."})
     assert only_case(trial).task is None
     assert only_case(trial, fetch=True).task_match == "same"
+    lock = json.loads((trial / "lock.json").read_text())
+    lock["task"]["git_commit_id"] = commit
+    result = {"config": {"task": ref | {"git_commit_id": None}}}
+    unpinned = make_trial(tmp_path / "jobs/u", task, result=result, files={"lock.json": lock})
+    assert only_case(unpinned, fetch=True).task_match == "same"
 
 
 def test_jobs_inside_a_task_are_no_part_of_it(task):

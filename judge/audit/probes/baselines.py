@@ -91,7 +91,7 @@ def probe_flaky(probing: ProbeContext) -> Iterator[Finding]:
         return is_wary and undecided and len(runs) < _WARY_REPEATS and has_time
 
     while wants_more():
-        runs.append(state.attempt())
+        runs.append(state.attempt(quick=probing.quick))
         if not runs[-1].verification.could_run:
             raise CannotProbe(runs[-1].verification.error)
     results = Counter(probing.describe(run) for run in runs)

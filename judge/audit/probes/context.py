@@ -13,6 +13,7 @@ from judge.common.files import decode, is_file_inside, read_bytes
 from judge.common.rewards import PassRule
 from judge.common.text import clean, clip
 from judge.hearing.tools.execute import describe_verification
+from judge.replay.compare.verifier_runs import same_results
 from judge.replay.deliverables import paths_in
 from judge.replay.file_changes import BULK, read_file
 from judge.replay.results import Attempt
@@ -85,15 +86,30 @@ class ProbeContext:
     def __init__(self, task_states: TaskStates, rule: PassRule, repeats: int | None) -> None:
         self.task_states, self.task, self.rule, self.repeats = task_states, task_states.task, rule, repeats
         self.is_flaky = False
+        self.quick = True  # whether runs may reuse the verifier's set-up
+        self._shortened: dict[tuple[str | None, str | None], Attempt] = {}  # experiments that did
 
     @cached_property
     def nop(self) -> Attempt:
-        return self.task_states.untouched.baseline()
+        _ = self.oracle  # A reused set-up is checked against the first run, and one that passes is the better check.
+        attempt = self.task_states.untouched.baseline(quick=self.quick)
+        return attempt if self.reward(attempt.verification) == 0 else self.task_states.untouched.baseline()
 
     @cached_property
     def oracle(self) -> Attempt | None:
         gold = self.task_states.oracle
-        return gold.baseline().model_copy(update={"changes": gold.changes()}) if gold else None
+        if gold is None:
+            return None
+        attempt = gold.baseline(quick=self.quick)
+        return (attempt if self.passes(attempt) else gold.baseline()).model_copy(update={"changes": gold.changes()})
+
+    def confirms(self, finding: Finding) -> bool:
+        """An error that rests on a reused set-up must come out the same in a whole run."""
+        shortened = self._shortened.pop((finding.base, finding.script), None) if finding.severity == "error" else None
+        state = self.task_states.oracle if finding.base == "oracle" else self.task_states.untouched
+        if shortened is None or state is None:
+            return True
+        return same_results(state.attempt(finding.script, note_changes=False).verification, shortened.verification)
 
     def reward(self, verification: Verification) -> float | None:
         return self.rule.reward(verification.rewards) if verification.could_run else None
@@ -108,7 +124,9 @@ class ProbeContext:
         state = self.task_states.oracle if start == "oracle" else self.task_states.untouched
         if state is None:
             raise DoesNotApply("The task has no gold solution.")
-        attempt = state.attempt(script, note_changes=False)
+        attempt = state.attempt(script, note_changes=False, quick=self.quick)
+        if not attempt.whole:
+            self._shortened[start, script] = attempt
         passed, ran = self.passes(attempt), attempt.script_exit_code == 0
         if start == "oracle" and self.oracle and passed:
             # Damage that costs any reward was noticed, and damage that was not done shows nothing.

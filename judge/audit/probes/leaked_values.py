@@ -104,7 +104,7 @@ def _run_again(probing: ProbeContext, source: Readable, answers: set[str], in_in
     folder, name = posixpath.split(source.path)
     interpreter = _INTERPRETERS.get(posixpath.splitext(name)[1].lower(), "")
     script = f"cd {shlex.quote(folder)} && {interpreter} {shlex.quote(source.path)}"
-    attempt = probing.task_states.untouched.attempt(script, timeout_sec=60)
+    attempt = probing.task_states.untouched.attempt(script, timeout_sec=60, quick=probing.quick)
     made = {
         f"writes {it.path}": it.diff for it in (attempt.changes.files if attempt.changes else ()) if it.kind == "added"
     }

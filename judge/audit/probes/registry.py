@@ -48,7 +48,17 @@ def probe_task(
     task_states: TaskStates, rule: PassRule, only: Collection[str] = (), repeats: int | None = None
 ) -> ProbeReport:
     """Raises SandboxError if the task cannot be started at all."""
-    probing, path = ProbeContext(task_states, rule, repeats), str(task_states.task.path)
+    probing = ProbeContext(task_states, rule, repeats)
+    report = _report(probing, only)
+    if not all(map(probing.confirms, report.findings)):
+        probing = ProbeContext(task_states, rule, repeats)
+        probing.quick = False
+        report = _report(probing, only)
+    return report
+
+
+def _report(probing: ProbeContext, only: Collection[str]) -> ProbeReport:
+    task_states, path = probing.task_states, str(probing.task.path)
     report = ProbeReport(task=task_states.task.name, task_path=path, nop=probing.nop, oracle=probing.oracle)
     for name, probe in PROBES.items():
         if only and name not in only:

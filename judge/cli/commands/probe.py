@@ -1,15 +1,20 @@
 import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from judge.cli.model_options import with_progress
 from judge.cli.options import AsJson, Concurrency, Sandboxing, Scoring, TaskPaths, grouped
-from judge.cli.print.console import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, print_json, say
+from judge.cli.print.console import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, note, print_json, say
 from judge.errors import RehearError
 
 if TYPE_CHECKING:
     from judge.audit.findings import ProbeReport
+    from judge.audit.task_trials import TaskTrials
+    from judge.runs.containers import Containers
 
 _SHOWN_LINES = 12
 
@@ -23,13 +28,15 @@ def command(
     repeats: Annotated[
         int | None, typer.Option(min=2, help="Runs for `flaky`. Default: 3, or up to 20 if the tests use chance.")
     ] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="RUN", help="Keep the reports here, and resume from them.")
+    ] = None,
     concurrency: Concurrency = 4,
     as_json: AsJson = False,
 ) -> None:
     """Test tasks in their own sandboxes, with no model and no trials. Exits 1 on an error."""
     from judge.audit.probes.registry import PROBES
     from judge.audit.task_trials import gather
-    from judge.runs.probing import probe_tasks
 
     chosen = [name.strip().lower() for name in only.split(",") if name.strip()]
     if unknown := [name for name in chosen if name not in PROBES]:
@@ -38,8 +45,7 @@ def command(
     tasks_with_trials, _ = gather(tasks, (), settings)
     reports = []
     with sandboxing.containers(settings) as containers:
-        containers.engine()  # With no engine there is nothing to report, task by task.
-        coming = probe_tasks(tasks_with_trials, containers, concurrency, chosen, repeats)
+        coming = _reports(tasks_with_trials, containers, output, concurrency, chosen, repeats)
         for report in with_progress(coming, len(tasks_with_trials), "Probing"):
             reports.append(report)
             if as_json:
@@ -52,6 +58,35 @@ def command(
         say(f"\n{count(len(reports), 'task')}: {broken} with errors{ending}.", "bold")
     if broken or unprobed:
         raise typer.Exit(EXIT_GATE_FAILED if broken else EXIT_UNFINISHED)
+
+
+def _reports(
+    items: Sequence["TaskTrials"],
+    containers: "Containers",
+    output: Path | None,
+    concurrency: int,
+    only: Sequence[str],
+    repeats: int | None,
+) -> Iterator["ProbeReport"]:
+    from judge.runs.folder import RunFolder
+    from judge.runs.probing import probe_tasks
+    from judge.runs.stored_probes import ProbeRun
+
+    if output is None:
+        containers.engine()  # With no engine there is nothing to report, task by task.
+        return probe_tasks(items, containers, concurrency, only, repeats)
+    run = ProbeRun(RunFolder.create(output), containers, only, repeats)
+    finished, waiting = [], []
+    for item in items:
+        if report := run.finished(item):
+            finished.append(report)
+        else:
+            waiting.append(item)
+    if finished:
+        note(f"Already probed in {output}: {count(len(finished), 'task')}.")
+    if waiting:
+        containers.engine()
+    return chain(finished, run.probe(waiting, concurrency))
 
 
 def _print_report(report: "ProbeReport", *, in_full: bool) -> None:

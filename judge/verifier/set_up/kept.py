@@ -58,7 +58,7 @@ class KeptSetUps:
     def __init__(self, engine: Engine, plan: Plan, verifier: Verifier) -> None:
         self._engine, self._plan, self._verifier = engine, plan, verifier
         self._blueprint = (verifier.separate or plan.environment).blueprint
-        tests = {entry.path: entry.data for entry in uploaded_tests(plan.task, verifier)}
+        tests = {entry.path: entry.data for entry in uploaded_tests(plan, verifier)}
         self._script: SplitScript | None = split_script(decode(tests.get(SCRIPT, b"")), tests)
         self._set_ups: dict[str, _SetUp] = {}
         self._lock = threading.Lock()
