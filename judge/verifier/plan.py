@@ -126,7 +126,7 @@ class Planner:
             step,
             next((agent.user for agent in agents if agent.user), None),
             self.trial.agent_timeout(next((agent.timeout_sec for agent in agents if agent.timeout_sec), None)),
-            self._network(agents, config.environment),
+            self._network(agents, config.environment, self.trial.agent.extra_allowed_hosts),
             self._verifier(step),
             tuple(artifacts),
             (*config.verifier.collect, *(step.verifier.collect if step else [])),
@@ -144,7 +144,7 @@ class Planner:
             self._resolve(config.verifier.env | nearest[0].env | self.trial.verifier.env),
             # As in Harbor, a step's own default of 600 seconds stands before the task's limit.
             self.trial.verifier_timeout(nearest[0].timeout_sec),
-            self._network(nearest, own),
+            self._network(nearest, own, self.trial.verifier.extra_allowed_hosts),
             () if bundled else tuple(folder for _, folder in reversed(layers)),
             separate,
         )
@@ -204,6 +204,8 @@ class Planner:
         self, phase: Sequence[AgentConfig | VerifierConfig], environment: EnvironmentConfig, extra: Sequence[str] = ()
     ) -> Network:
         access = self.downloads.access
+        if environment is self.task.config.environment and not any(it.network_mode for it in phase):
+            extra = [*self.trial.environment.extra_allowed_hosts, *extra]
         return network_of([*phase, environment], extra, proxy_only=access.offline or access.user_hosts is not None)
 
     def _resolve(self, env: Mapping[str, str]) -> Variables:
