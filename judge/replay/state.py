@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
-from judge.common.settings import Settings
 from judge.records.config import TrialConfig
 from judge.records.task import Task
 from judge.replay import file_changes as changes
@@ -15,7 +14,6 @@ from judge.replay.file_changes import Survey
 from judge.replay.recipes import Recipe
 from judge.replay.results import Attempt, Changes
 from judge.replay.sandbox_policy import SandboxPolicy
-from judge.verifier.downloads.log import DownloadLog
 from judge.verifier.downloads.task_downloads import TaskDownloads
 from judge.verifier.plan import Plan, Planner, Stage
 from judge.verifier.results import Verification
@@ -40,8 +38,9 @@ def with_second_try(work: Callable[[], Output]) -> Output:
 class TaskSandboxes:
     """What all states of one task share, among it the one untouched copy that originals are read from."""
 
-    def __init__(self, engine: Engine, task: Task, config: TrialConfig, policy: SandboxPolicy) -> None:
-        downloads = TaskDownloads(task, policy.access(task.name, Settings.load()), DownloadLog())
+    def __init__(
+        self, engine: Engine, task: Task, config: TrialConfig, policy: SandboxPolicy, downloads: TaskDownloads
+    ) -> None:
         self.engine, self.policy = engine, policy
         self._planner = Planner(task, config, downloads, policy.allow_env, policy.allow_host_access, policy.force_build)
         self._lock, self._planning = threading.RLock(), threading.Lock()

@@ -18,6 +18,8 @@ from judge.replay.results import Rebuild
 from judge.replay.sandbox_policy import SandboxPolicy
 from judge.replay.state import Copy, State, TaskSandboxes, with_second_try
 from judge.replay.submission import Recorded, Replayed
+from judge.verifier.downloads.log import DownloadLog
+from judge.verifier.downloads.task_downloads import TaskDownloads
 from sandbox.base import Engine, Refused, SandboxError
 
 __all__ = ["Copy", "State", "TaskStates", "not_rebuilt"]
@@ -33,11 +35,18 @@ class TaskStates:
     """Safe to share between threads. It starts nothing until asked."""
 
     def __init__(
-        self, engine: Engine, task: Task, policy: SandboxPolicy, settings: Settings, config: TrialConfig = _NO_OVERRIDES
+        self,
+        engine: Engine,
+        task: Task,
+        policy: SandboxPolicy,
+        settings: Settings,
+        config: TrialConfig = _NO_OVERRIDES,
+        download_log: DownloadLog | None = None,
     ) -> None:
         self.task, self.policy = task, policy
         self._settings = settings
-        self._sandboxes = TaskSandboxes(engine, task, config, policy)
+        downloads = TaskDownloads(task, policy.access(task.name, settings), download_log or DownloadLog())
+        self._sandboxes = TaskSandboxes(engine, task, config, policy, downloads)
         steps: list[str | None] = [step.name for step in task.config.steps] or [None]
         self.untouched = State(self._sandboxes, Recipe())
         self.oracle = State(self._sandboxes, Oracle()) if any(solution_folder(task, step) for step in steps) else None

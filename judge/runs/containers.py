@@ -82,7 +82,7 @@ class Containers:
         key = (task.path, config.model_dump_json())
         with self._lock:
             task_states = self._task_states.pop(key, None) or TaskStates(
-                self.engine(), task, self.policy, self.settings, config
+                self.engine(), task, self.policy, self.settings, config, self.download_log
             )
             self._task_states[key] = task_states
             self._users[key] += 1
