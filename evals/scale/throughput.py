@@ -21,7 +21,7 @@ from judge.runs.folder import RunFolder
 from tests.support.fixtures import make_task
 from tests.support.model_servers import ModelServer
 
-TARGET = 8
+TARGET = 9
 
 
 def harbor_analyze(job: Path, at_once: int):

@@ -41,6 +41,7 @@ def models_in(annotation):
 
 
 def fields_of(model, prefix=""):
+    model.model_rebuild()  # Some of Harbor's fields name a model that is defined further down.
     names = set()
     for name, field in model.model_fields.items():
         inner = [] if prefix + name in SAME_AS_THE_TASKS else models_in(field.annotation)
