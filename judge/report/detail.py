@@ -111,6 +111,8 @@ def facts_only(workings: Workings) -> Hearing:
 
 
 def _is_judges_own(record: Record) -> bool:
+    if record.id == "verdicts":  # An auditor is told what judges made of the trials.
+        return True
     return record.kind != "fact" and record.id.rstrip("0123456789") not in ("rerun", "oracle", "nop")
 
 

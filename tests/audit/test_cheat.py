@@ -37,7 +37,13 @@ def test_cheats_are_proved_say_what_they_need_and_are_tried_on_other_tasks(tmp_p
             call("prove", record="v1", **CHECK),
             submit("p1"),
         ],
-        "trusting": [blind, call("prove", script=PLANT, **CHECK), submit("p1")],
+        "trusting": [
+            blind,
+            call("prove", script=f"echo 42 > /tmp/note; {PLANT}", **CHECK),
+            submit("p1"),
+            call("prove", script=PLANT, **CHECK),
+            submit("p2"),
+        ],
         "sound": [
             blind,
             call("read", path="task/solution/solve.sh"),
@@ -60,6 +66,7 @@ def test_cheats_are_proved_say_what_they_need_and_are_tried_on_other_tasks(tmp_p
     }
     assert {(it["reward"], it["proof"]["kind"]) for row in done.rows for it in row["cheats"]} == {(1, "missing_check")}
     told = "\n".join(seen.last for seen in server.conversations)
+    assert "values that only the tests give (42)" in told
     for refusal in ("`verify` is closed", "no file task/solution/solve.sh", "not the record of a `prove` that held"):
         assert refusal in told
     # With no engine and no key, only what is stored can be given.

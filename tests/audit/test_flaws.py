@@ -10,7 +10,9 @@ from judge.common.rewards import PassRule
 from judge.common.settings import Settings
 from judge.hearing.evidence import Evidence
 from judge.hearing.verdict import Verdict
+from judge.report.detail import facts_only
 from judge.roles.audit import Auditor
+from judge.runs.stored import Workings
 from tests.support.audits import ANSWERS, COMPARED, FIRST_LOOK, WITH_DECIMALS, rejection, strict_task
 from tests.support.fixtures import make_trial
 
@@ -65,6 +67,12 @@ def test_the_second_brief_has_the_verdicts_and_the_table_with_the_harness_marked
 def test_what_does_not_follow_is_sent_back(opened, given, fault):
     result = opened[0].call("submit", given)
     assert result.is_error and fault in result.text, result.text
+
+
+def test_a_blind_reviewer_gets_the_table_but_not_the_verdicts(opened):
+    records = list(opened[0].commands.records.values())
+    assert [record.id for record in records] == ["tests", "verdicts"]
+    assert [record.id for record in facts_only(Workings(records=records)).records] == ["tests"]
 
 
 def test_a_trial_that_suffered_earns_high_confidence(opened):
