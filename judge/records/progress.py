@@ -5,11 +5,13 @@ result.json, which holds the trial's id, last of all and not atomically. A trial
 """
 
 import os
+import time
 from pathlib import Path
 
-from judge.common.files import BadRecord, read_json
+from judge.common.files import BadRecord, read_json, walk_files
 
 _REWARD_FILES = ("verifier/reward.json", "verifier/reward.txt")
+_ABANDONED_AFTER_SEC = 7 * 24 * 3600
 
 
 def has_finished(trial: Path) -> bool:
@@ -18,9 +20,18 @@ def has_finished(trial: Path) -> bool:
         return (trial / "result.json").lstat().st_size > 0
     except FileNotFoundError:
         has_reward = any(os.path.lexists(trial / name) for name in _REWARD_FILES)
-        return has_reward and not job_is_open(trial.parent)
+        return (has_reward and not job_is_open(trial.parent)) or _was_abandoned(trial)
     except OSError:
         return True  # Waiting would not help; loading the trial says why it cannot be read.
+
+
+def _was_abandoned(trial: Path) -> bool:
+    """The agent worked, and nothing has been written for so long that the trial must have been killed."""
+    try:
+        times = [path.stat().st_mtime for path in walk_files(trial / "agent", trial)]
+        return bool(times) and time.time() - max(*times, trial.stat().st_mtime) > _ABANDONED_AFTER_SEC
+    except (BadRecord, OSError):
+        return False
 
 
 def job_is_open(job: Path) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from judge.records.task import Task
+from judge.replay.harness_set_ups import HarnessSetUp
 from judge.verifier.downloads.hindrance import describe
 from judge.verifier.downloads.task_downloads import DownloadsNoticed, folders_of
 from judge.verifier.line_ends import as_uploaded_from_windows, line_end_fault
@@ -22,6 +23,7 @@ class Recipe:
     """Doing nothing, and the hooks by which other work differs from that."""
 
     leaves_files = False
+    harness_set_up: HarnessSetUp | None = None  # what is installed before the work
     action = "rebuilding"  # what the user is told while it goes on
     log: ExecResult | None = None  # how the task's own script ended, where the work is one
 

@@ -11,6 +11,7 @@ from judge.records.config import TrialConfig
 from judge.records.task import Task
 from judge.replay import file_changes as changes
 from judge.replay.file_changes import Survey
+from judge.replay.harness_set_ups import HarnessSetUps
 from judge.replay.recipes import Recipe
 from judge.replay.results import Attempt, Changes
 from judge.replay.sandbox_policy import SandboxPolicy
@@ -47,6 +48,7 @@ class TaskSandboxes:
         self._plan: Plan | None = None
         self._untouched: Workspace | None = None
         self._initial: Survey | None = None
+        self.harness_set_ups = HarnessSetUps(engine)
         self._set_ups: dict[str | None, KeptSetUps] = {}
 
     @property
@@ -101,6 +103,7 @@ class TaskSandboxes:
         with self._lock:
             untouched, self._untouched = self._untouched, None
             set_ups, self._set_ups = self._set_ups, {}
+        self.harness_set_ups.close()
         for kept in set_ups.values():
             kept.close()
         if untouched:
@@ -264,7 +267,8 @@ class State:
             except SandboxError:  # It went with its host, or was pruned: do the work again.
                 self._saved = None
         needed = self._work.network(plan.stages[0])
-        workspace = Workspace.start(engine, plan, network=network if needed is None else needed)
+        set_ups, wanted = self._sandboxes.harness_set_ups, self._work.harness_set_up
+        workspace = set_ups.start(plan, wanted, network=network if needed is None else needed)
         with _closed_on_error(workspace):
             began = time.monotonic()
             self._do(workspace)
@@ -313,12 +317,13 @@ class State:
             return self._changes_in(workspace)
 
     def _changes_in(self, workspace: Workspace) -> Changes | None:
+        installed = workspace.progress.installed
         with doing("listing the changed files"):
-            after = changes.survey(workspace.sandbox, self._instruction)
+            after = changes.survey(workspace.sandbox, self._instruction, Survey(installed) if installed else None)
         if after is None:
             return None
         before = self._sandboxes.initial().with_files(workspace.progress.given)
-        return self._compare(before, after)
+        return self._compare(Survey({**installed, **before.kinds}, before.contents), after)
 
     def _compare(self, before: Survey, after: Survey) -> Changes:
         return changes.compare(before, after, self._sandboxes.original, self._instruction)

@@ -1,13 +1,14 @@
 """The work of a recorded trial: its trajectory replayed, its saved artifacts, or both."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from judge.common.files import is_file_inside, read_bytes
 from judge.records.trial import Phase, Trial
 from judge.replay import saved_artifacts as saved
+from judge.replay.harness_set_ups import HarnessSetUp
 from judge.replay.recipes import Recipe
 from judge.replay.saved_artifacts import Difference
 from judge.replay.typed_text import typed_texts
@@ -22,6 +23,7 @@ from sandbox.downloads.access import Download
 
 if TYPE_CHECKING:
     from judge.replay.actions import Script
+    from judge.replay.harnesses.catalog import KnownAgent
     from judge.replay.play.playback import Playback
 
 ByStage = Mapping[str | None, Sequence[Collected]]
@@ -90,6 +92,8 @@ class Replayed(Recipe):
     playbacks: "dict[str | None, Playback]" = field(default_factory=dict)
     differences: dict[str | None, list[Difference]] = field(default_factory=dict)
     downloads: dict[str | None, list[Download]] = field(default_factory=dict)
+    agent: "KnownAgent | None" = None
+    harness_set_up: HarnessSetUp | None = None
     had_proxy = False
     leaves_files = True
 
@@ -106,12 +110,15 @@ class Replayed(Recipe):
 
     def do(self, workspace: Workspace) -> None:
         from judge.replay.play.player import play
+        from judge.replay.surroundings import place_skills
 
         stage = workspace.stage
         phase = self.recorded.phase(stage)
         error = phase.exception_info if phase else None
         timed_out = error is not None and error.exception_type == "AgentTimeoutError"
         seconds = phase.agent_execution.seconds if phase and phase.agent_execution else None
+        notes = place_skills(workspace, self.agent, self.recorded.trial, workspace.plan.task)
+        notes += filter(None, [workspace.progress.set_up_note])
         self.had_proxy |= workspace.connect("replay", stage.agent_network, expected=self.shows_download)
         playback = play(
             self.script,
@@ -124,6 +131,8 @@ class Replayed(Recipe):
             agent_seconds=seconds or (stage.agent_timeout_sec if timed_out else None),
             timed_out=timed_out,
         )
+        if workspace.progress.index == 0:
+            playback = replace(playback, notes=(*notes, *playback.notes))
         self.playbacks.setdefault(stage.name, playback)
         self.downloads.setdefault(stage.name, workspace.take_downloads())
         saved.lay_on(workspace, self.laid.get(stage.name, ()))

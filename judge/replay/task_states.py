@@ -9,6 +9,7 @@ from judge.records.case import Case
 from judge.records.config import TrialConfig
 from judge.records.task import Task
 from judge.records.trajectory.model import Trajectory
+from judge.records.trajectory.seeded import with_seeded_marked
 from judge.replay.best_reading import best_reading
 from judge.replay.compare.changed_task import with_what_changed
 from judge.replay.rebuilding import Rebuilding
@@ -118,7 +119,12 @@ class TaskStates:
 
     def _readings(self, recorded: Recorded, trajectory: Trajectory) -> list[Replayed]:
         from judge.replay.harnesses import ToolMap, readings
+        from judge.replay.harnesses.catalog import known_agent
+        from judge.replay.surroundings import set_up_needed
 
         servers = [*self.task.config.environment.mcp_servers, *recorded.trial.surroundings.agent.mcp_servers]
+        trajectory = with_seeded_marked(trajectory, recorded.trial, self.task)
+        agent = known_agent(trajectory.harness, recorded.trial.agent)
+        set_up, network = set_up_needed(agent, trajectory), self._sandboxes.policy.replay_network
         scripts = readings(trajectory, self._settings.section("tools", ToolMap), [each.name for each in servers])
-        return [Replayed(recorded, script, self._sandboxes.policy.replay_network) for script in scripts]
+        return [Replayed(recorded, script, network, agent=agent, harness_set_up=set_up) for script in scripts]

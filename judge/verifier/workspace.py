@@ -2,9 +2,10 @@
 
 import shlex
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from judge.records.config import Healthcheck
 from judge.verifier.artifacts import Collected, collect, empty_folders, hand_over, run_hooks, unclaimed
@@ -34,6 +35,8 @@ class Progress:
     given: dict[str, Entry] = field(default_factory=dict)  # files that steps put in the working folder
     fault: str | None = None  # why this stage's set-up failed
     lacked_download: bool = False  # and whether a download was the cause
+    installed: Mapping[str, Literal["added", "modified", "deleted"]] = field(default_factory=dict)  # by the harness
+    set_up_note: str | None = None  # what became of the harness's set-up
 
 
 class Workspace:
@@ -126,7 +129,9 @@ class Workspace:
         spent = [AGENT_LOGS, PUBLISHED] + ([] if self.stage.verifier.separate else [LOGS, TESTS])
         empty_folders(self.sandbox, spent)
         earlier = self.progress.earlier | {str(self.stage.name): result}
-        self.progress = Progress(self.progress.index + 1, earlier, self.progress.given)
+        self.progress = replace(
+            self.progress, index=self.progress.index + 1, earlier=earlier, fault=None, lacked_download=False
+        )
         self._set_up_stage()
 
     def total(self, last: Verification) -> Verification:

@@ -1,6 +1,7 @@
 """A trial with any evidence gets a hearing, and the judge is told what that evidence is."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -95,6 +96,15 @@ def test_a_log_is_shown_searched_and_cited_by_line(tmp_path, task):
     for nothing_found in (search(evidence, "absent").text, search(evidence, "absent", "trial/agent").text):
         assert "No match" not in nothing_found
         assert "trial/agent/state.db is binary" in nothing_found
+
+
+def test_a_trial_that_was_killed_long_ago_can_be_heard_from_its_log(tmp_path, task):
+    trial = write_files(tmp_path / "t", LOG | {"config.json": {"trial_name": "t", "task": {"path": str(task)}}})
+    assert "has not finished" in find_cases([trial])[0].problem
+    for path in (trial, trial / "agent/mine.log"):
+        os.utime(path, (0, 0))
+    [case] = find_cases([trial])
+    assert (case.problem, case.reward, Evidence.of(case).logs()) == (None, None, ["trial/agent/mine.log"])
 
 
 def test_search_does_not_answer_for_a_record_that_is_not_there(tmp_path, task):

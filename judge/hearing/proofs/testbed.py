@@ -148,6 +148,7 @@ class WithScript(Recipe):
 
     def __init__(self, work: Recipe, *, before: str = "", after: str = "") -> None:
         self._work, self._before, self._after = work, before, after
+        self.harness_set_up = work.harness_set_up
 
     def last_stage(self, plan: Plan) -> int:
         return self._work.last_stage(plan) if self._work.leaves_files else len(plan.stages) - 1

@@ -42,11 +42,17 @@ def guess_tool(
             _merge(mapping, mappings)
     # The most particular mapping is tried first.
     mappings.sort(key=lambda mapping: (-len(mapping.when), -len(mapping.needs())))
-    ending = _result_patterns([call.result for call in calls if call.result])
-    return [
-        ShellMapping.model_validate(dict(each) | ending | {"keeps": keeps}) if isinstance(each, ShellMapping) else each
-        for each in mappings
-    ]
+    return [_with_results_read(mapping, calls, keeps) for mapping in mappings]
+
+
+def _with_results_read(mapping: ToolMapping, calls: Sequence[Call], keeps: Keeps) -> ToolMapping:
+    results = [call.result for call in calls if call.result]
+    learned: dict[str, str] = {}
+    if isinstance(mapping, ShellMapping):
+        learned = _result_patterns(results) | {"keeps": keeps}
+    elif mapping.action in ("write", "edit", "patch") and results and any(call.result == "" for call in calls):
+        learned = {"refused": r"\A\Z"}  # The tool confirms what it does, so silence is a failure whose text was lost.
+    return mapping.model_validate(dict(mapping) | learned)
 
 
 def changes_something(call: Call) -> bool:
