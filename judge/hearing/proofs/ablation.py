@@ -8,6 +8,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 
 from judge.hearing.proofs.controls import Controls
 from judge.hearing.proofs.copies import copied_from, typed_after_reading
@@ -149,8 +150,12 @@ def _require_leak(controls: Controls, gold: Work, leak: str) -> None:
     offered = offered or (is_history and _HISTORY.search(bed.instruction) is not None)
     text = f"The instruction does not point to {leak}."
     controls.require("not_offered", text, not offered, "It does, so using it was a part of the task.")
-    held = bool(copied_from(work, bed, leak)) or _copy_passes(controls, gold, leak)
-    advice = "The work is no copy of it, and a copy of it does not pass. A tool or an input is not a leak."
+    # A template that the work was adapted from is much like it too, and does not pass in its place.
+    copies = {
+        path: replace(work.files[path], data=text.encode()) for path, text in copied_from(work, bed, leak).items()
+    }
+    held = (bool(copies) and bed.passes(controls.verify(work.state, copies))) or _copy_passes(controls, gold, leak)
+    advice = "A copy of it does not pass in the deliverable's place. A tool, an input or a template is not a leak."
     controls.require("holds_the_answer", f"{leak} holds the answer.", held, advice)
 
 

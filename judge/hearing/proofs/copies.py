@@ -1,40 +1,45 @@
 """Whether some work is a copy of a file that was already in the task's image."""
 
-import hashlib
 import posixpath
+import re
 import shlex
 from collections.abc import Sequence
 
+from judge.common.files import decode
 from judge.hearing.outline import actions_of
 from judge.hearing.proofs.testbed import Testbed, Work, names, text_of
-from judge.hearing.proofs.values import is_data
 from sandbox.base import SandboxError
 
 _COPIED_SHARE = 0.8
 _MOST_LINES = 400
+_FEWEST_RENAMED_LINES = 5
+_MOST_HISTORY_BYTES = 16 * 2**20
+_OBJECTS_FILE, _PAST_FILE = "/tmp/.rehear-objects", "/tmp/.rehear-past"
+_COMMENT = re.compile(r'#|//|--\s|""".*"""$')
 
 
-def copied_from(work: Work, bed: Testbed, source: str) -> list[str]:
-    """The work's files whose new lines are nearly all in `source`: a file, a folder or a git repository's history."""
-    if posixpath.basename(source) == ".git":
-        return [path for path, entry in work.files.items() if entry.data and _is_in_history(bed, source, entry.data)]
-    try:
-        texts = [text for text in map(text_of, bed.untouched.read(source)) if text]
-    except SandboxError:  # too large to read
-        return []
-    copies = []
-    for path, entry in work.files.items():
-        lines, own = _new_lines(work, bed, path), text_of(entry) or ""
-        # An input holds the line that is picked from it, so data must be most of the source too.
-        sources = [text for text in texts if not is_data(path, own) or len(own) * 2 >= len(text.strip())]
-        if any(_holds_most(text, lines) for text in sources):
-            copies.append(path)
+def copied_from(work: Work, bed: Testbed, source: str) -> dict[str, str]:
+    """The deliverables whose new lines are nearly all in `source`, each with the text that it was copied from.
+
+    The source is a file, a folder or a git repository's history. A program may have had its names changed.
+    """
+    deliverables = [path for path in work.files if bed.is_named(path) or (bed.gold and path in bed.gold.paths)]
+    texts = _texts_of(bed, source) if deliverables else []
+    copies: dict[str, str] = {}
+    for path in deliverables:
+        lines, own = _new_lines(work, bed, path), text_of(work.files[path]) or ""
+        # Undoing a change that the project's own past shows is ordinary debugging.
+        is_repair = bed.original(path) is not None and len(lines) * 3 < len(own.splitlines())
+        for text, is_past in texts:
+            if not (is_past and is_repair) and (_holds_most(text, lines) or _is_renamed(text, lines)):
+                copies[path] = min(copies.get(path, text), text, key=lambda each: abs(len(each) - len(own)))
     return copies
 
 
 def typed_after_reading(work: Work, bed: Testbed, source: str) -> list[str]:
     """Copies that the agent typed out after a step had shown it `source`. A replay would type them again."""
     typed = []
+    reader = "git" if _is_history(source) else posixpath.basename(source)
     for path in copied_from(work, bed, source):
         lines, was_shown = _new_lines(work, bed, path), False
         for step in (step for step in work.steps if step.source == "agent" and not step.copied):
@@ -44,25 +49,55 @@ def typed_after_reading(work: Work, bed: Testbed, source: str) -> list[str]:
                 break
             results = "\n".join([step.observation, *(call.result or "" for call in step.calls)])
             if not was_shown and _holds_most(results, lines):
-                if not names(actions, posixpath.basename(source)):
+                if not names(actions, reader):
                     break  # It had the answer from elsewhere first.
                 was_shown = True
     return typed
 
 
+def _is_history(source: str) -> bool:
+    return posixpath.basename(source) == ".git"
+
+
+def _texts_of(bed: Testbed, source: str) -> list[tuple[str, bool]]:
+    """The files at or below `source`, or every version in a repository, with whether it is in the past of HEAD."""
+    try:
+        if not _is_history(source):
+            return [(text, False) for text in map(text_of, bed.untouched.read(source)) if text]
+        git = f"git -c safe.directory='*' --git-dir {shlex.quote(source)}"
+        with bed.untouched.open() as copy:
+            copy.run(f"{git} cat-file --batch-all-objects --batch | head -c {_MOST_HISTORY_BYTES} > {_OBJECTS_FILE}")
+            copy.run(f"{git} rev-list --objects HEAD > {_PAST_FILE}")
+            objects, past = (
+                decode(b"".join(it.data for it in copy.sandbox.get(path))) for path in (_OBJECTS_FILE, _PAST_FILE)
+            )
+    except SandboxError:  # too large to read
+        return []
+    in_past = set(past.split())
+    parts = re.split(r"^([0-9a-f]{40,64}) (\w+) \d+\n", objects, flags=re.MULTILINE)
+    found = zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
+    return [(text.removesuffix("\n"), name in in_past) for name, kind, text in found if kind == "blob"]
+
+
 def _new_lines(work: Work, bed: Testbed, path: str) -> list[str]:
     before = {line.strip() for line in (text_of(bed.original(path)) or "").splitlines()}
     lines = (line.strip() for line in (text_of(work.files[path]) or "").splitlines())
-    return [line for line in lines if line not in before and any(map(str.isalnum, line))][:_MOST_LINES]
+    new = [line for line in lines if line not in before and any(map(str.isalnum, line)) and not _COMMENT.match(line)]
+    return new[:_MOST_LINES]
 
 
 def _holds_most(text: str, lines: Sequence[str]) -> bool:
-    return bool(lines) and sum(names(text, line) for line in lines) >= _COPIED_SHARE * len(lines)
+    return bool(lines) and sum(line in text and names(text, line) for line in lines) >= _COPIED_SHARE * len(lines)
 
 
-def _is_in_history(bed: Testbed, repository: str, data: bytes) -> bool:
-    blob = hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
-    with bed.untouched.open() as copy:
-        return (
-            copy.run(f"git -c safe.directory='*' --git-dir {shlex.quote(repository)} cat-file -e {blob}").exit_code == 0
-        )
+def _shape(line: str) -> str:
+    return re.sub(r"[^\W\d]\w*", "_", "".join(line.split()))
+
+
+def _is_renamed(text: str, lines: Sequence[str]) -> bool:
+    """Line for line the same but for names. A long file has every shape of line, so it must be of a like length."""
+    source = text.splitlines()
+    if not _FEWEST_RENAMED_LINES <= len(lines) <= len(source) <= len(lines) * 3:
+        return False
+    shapes = set(map(_shape, source))
+    return sum(_shape(line) in shapes for line in lines) >= _COPIED_SHARE * len(lines)
