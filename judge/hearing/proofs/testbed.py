@@ -25,6 +25,7 @@ Files = Mapping[str, Entry | None]  # by path; None for a file that is not there
 SCRIPT_TIMEOUT_SEC = 300
 _MOST_OWN_FILES = 40
 _LARGEST_TEXT = 2**20
+_SET_BY_HAND = re.compile(r"/(?:etc/(?!ld\.so|alternatives|passwd|group|g?shadow)|usr/local/(?:s?bin|etc)/|var/www/)")
 _ABSOLUTE_PATH = re.compile(r"(?<![\w.:/$}-])/[\w.@+-]+(?:/[\w.@+-]+)*")
 
 
@@ -62,7 +63,9 @@ class Work:
     def files(self) -> dict[str, Entry]:
         """What it wrote itself. Installed packages and system files count only if there is nothing else."""
         written = [change.path for change in (self.changes.files if self.changes else ()) if change.kind != "deleted"]
-        own = [path for path in written if not BULK.search(path)] or written
+        # Where no package was installed, a file in a system folder is the work's own too.
+        is_few = len(written) <= _MOST_OWN_FILES
+        own = [path for path in written if not BULK.search(path) or (is_few and _SET_BY_HAND.match(path))] or written
         return {path: entry for path, entry in self.read(own[:_MOST_OWN_FILES]).items() if entry}
 
     def read(self, paths: Sequence[str]) -> dict[str, Entry | None]:
