@@ -18,7 +18,7 @@ from judge.records.case import Selection
 from judge.replay.task_states import TaskStates
 from tests.support.cli import COMMAND, clean_env, rehear
 from tests.support.fixtures import SUM_COMMAND, SUM_TEST, make_task, make_trial, write_files
-from tests.support.harbor import QUICK_BASE, SCRIPTED, harbor_run
+from tests.support.harbor import QUICK_BASE, harbor_run
 from tests.support.model_servers import ModelServer, call, delayed
 from tests.test_docs import block
 
@@ -70,10 +70,9 @@ def test_a_watch_takes_the_flags_that_choose_trials(tmp_path):
 @pytest.mark.docker
 @pytest.mark.harbor
 def test_a_harbor_run_in_progress_gets_one_verdict_for_each_trial_across_a_kill(tmp_path, engine):
-    files = {"environment/Dockerfile": QUICK_BASE + "WORKDIR /app\nCOPY numbers.txt /app/\n"}
+    files = {"environment/Dockerfile": QUICK_BASE + "WORKDIR /app\nCOPY numbers.txt /app/\n", "task.toml": ""}
     task = make_task(tmp_path / "task", files | {"instruction.md": f"Add them up.\n$ {SUM_COMMAND}\n"})
     job, run = tmp_path / "jobs/job", tmp_path / "run"
-    wait_for_go = "command=until test -e /logs/agent/go; do sleep 0.2; done"
     is_held = threading.Event()
 
     def model(seen):
@@ -93,7 +92,7 @@ def test_a_harbor_run_in_progress_gets_one_verdict_for_each_trial_across_a_kill(
         arguments = ["judge", job, "--watch", "-o", run, "-m", server.model, "--offline"]
         with subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, env=clean_env(server.env)) as killed:
             try:
-                harbor = pool.submit(harbor_run, job, "-p", task, "-k", 3, "-a", SCRIPTED, "--ak", wait_for_go)
+                harbor = pool.submit(harbor_run, job, "-p", task, "-k", 3, "-a", "tests.support.harbor_agent:Held")
                 let_one_finish()
                 first = json.loads(killed.stdout.readline())
                 let_one_finish()

@@ -4,6 +4,7 @@ A line `$ COMMAND` is always run. A line `WORD? $ COMMAND` is run only if WORD c
 where Harbor puts extra instructions.
 """
 
+import asyncio
 import json
 import re
 
@@ -50,3 +51,12 @@ class Scripted(BaseAgent):
         }
         (self.logs_dir / "trajectory.json").write_text(json.dumps(trajectory))
         context.cost_usd = COST_USD
+
+
+class Held(Scripted):
+    """Starts work only once a file named `go` is in its log folder, so that a test decides when each trial ends."""
+
+    async def run(self, instruction, environment, context):
+        while not (self.logs_dir / "go").exists():
+            await asyncio.sleep(0.1)
+        await super().run(instruction, environment, context)
