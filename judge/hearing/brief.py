@@ -9,6 +9,7 @@ from judge.hearing.told import opening_messages, simulated_users_messages
 from judge.hearing.tools.execute import describe_changes, describe_verification
 from judge.records.config import TaskConfig
 from judge.records.task import Task
+from judge.replay.best_reading import KEEP_THESE_LINES
 
 _FILES_TRACED = 12
 
@@ -51,6 +52,7 @@ def _changed_files(facts: Facts) -> tuple[str, list[int]]:
 def write_brief(facts: Facts, task: Task | None, prompts: Prompts) -> str:
     case, rebuild, steps = facts.case, facts.rebuild, facts.evidence.steps()
     changed, notable = _changed_files(facts)
+    notes = [note for note in rebuild.notes if not note.startswith(KEEP_THESE_LINES)]
     near_grading = steps_near_grading(steps)
     files = facts.evidence.listing(".")
     # Verifier, tests and gold solution first: a long list loses its middle.
@@ -67,7 +69,7 @@ def write_brief(facts: Facts, task: Task | None, prompts: Prompts) -> str:
         reruns=[describe_verification(rerun, case.rule) for rerun in rebuild.reruns[:5]],
         oracle=facts.oracle and describe_verification(facts.oracle.verification, case.rule),
         nop=facts.nop and describe_verification(facts.nop.verification, case.rule),
-        replay_notes=fit(clean("\n".join([rebuild.reason, *rebuild.notes])), 400),
+        replay_notes=fit(clean("\n".join([rebuild.reason, *notes])), 400),
         instruction=fit(clean(_instruction(facts, task)), 2800),
         task_missing=task is None,
         simulated_user=has_user,

@@ -5,13 +5,23 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
 
 from judge.records.trajectory.model import Call
 from judge.replay.harnesses.base import CannotTranslate
 
-Names = str | Sequence[str]  # of several, the first that the call has
 RESULT = "$result"
+
+
+def _checked(names: object) -> object:
+    if not all(isinstance(name, str) for name in (names if isinstance(names, list) and names else [names])):
+        raise ValueError("give the name of an argument in quotes, or a list of such names")
+    return names
+
+
+Names = Annotated[str | Sequence[str], BeforeValidator(_checked)]  # of several, the first that the call has
 
 
 def values_of(call: Call, names: Names | None) -> list[Any]:

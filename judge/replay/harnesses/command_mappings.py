@@ -23,7 +23,7 @@ class ShellMapping(ToolMapping):
     command: Names = "command"
     cwd: Names | None = None
     background: Names | None = None
-    keeps: Keeps | Literal["unknown"] = "nothing"
+    keeps: Literal[Keeps, "unknown"] = "nothing"
     # Patterns in a result that is text. Where one has a group, it holds the code, the seconds or the job's id.
     exit_code: re.Pattern[str] | None = None
     timed_out: re.Pattern[str] | None = None

@@ -101,6 +101,8 @@ def toolboxes(trajectory: Trajectory, tool_map: ToolMap, mcp_servers: Sequence[s
         return replace(known, guessed={tool: mappings for tool, mappings in guessed.items() if mappings}, keeps=keeps)
 
     yield guessing(HARNESSES, "nothing", bold=False)
+    if not by_tool and not any(_commands_in_doubt(known, calls)):
+        return
     # Without its tools, a harness lends only the names of those that change nothing.
     lenders = [replace(each, tools=()) for each in HARNESSES]
     for bold in (False, True):
