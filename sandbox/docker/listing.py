@@ -20,8 +20,7 @@ from pathlib import Path
 import docker
 from docker.errors import APIError
 
-from sandbox import archive
-from sandbox.base import Change, SandboxError
+from sandbox.base import Change
 from sandbox.docker import cleanup as ownership
 from sandbox.docker.client import create_container, state_dir
 from sandbox.docker.host import KEEP_ALIVE
@@ -116,7 +115,7 @@ def output_of(target: Target, argv: Sequence[str], max_bytes: int, life: Lifetim
 
 @dataclass(frozen=True)
 class _Listing:
-    tools: str  # a hash of the files by which a listing could be forged
+    tools: str  # the status of the files by which a listing could be forged
     lines: frozenset[bytes]
 
 
@@ -134,13 +133,13 @@ class Listings:
         if before is None or self._tools(container) != before.tools:
             return None
         listed = self._list(container, life)
-        if listed is None:
+        if not listed:
             return None
         try:
             found = difference(before.lines, frozenset(listed.split(b"\0")))
         except ValueError:  # a warning came between the lines
             return None
-        # The content of `find` is the image's. If its ctime is not, this engine's ctimes say nothing.
+        # `find` is not the image's after all, or this engine's ctimes say nothing.
         return None if FIND in found.modified else found
 
     def _of_image(self, image_id: str) -> _Listing | None:
@@ -194,17 +193,10 @@ class Listings:
 
     def _tools(self, container: str) -> str:
         """Read through the engine, which nothing in the container can mislead."""
-        digest = hashlib.sha256()
-        for path in (FIND, _PRELOAD):
-            try:
-                chunks, _ = self._api.get_archive(container, path)
-                entries = archive.unpack(chunks, path, 16 * 2**20)
-            except APIError:
-                entries = []
-            except SandboxError:
-                return "too large"
-            digest.update(b"".join(entry.data for entry in entries) + b"\0")
-        return digest.hexdigest()
+        address = f"{self._api.base_url}/v{self._api.api_version}/containers/{container}/archive"
+        # Only their size, mode and time: to send a file's content, the engine starts a process of its own.
+        answers = [self._api.head(address, params={"path": path}, timeout=_WAIT_SEC) for path in (FIND, _PRELOAD)]
+        return " ".join(answer.headers.get("X-Docker-Container-Path-Stat", "none") for answer in answers)
 
 
 def listing_file(image_id: str) -> Path:
