@@ -17,16 +17,21 @@ from harbor.publisher.packager import Packager
 from harbor.trial.trial import Trial
 
 from record_calibration.agents import IMPORT_PATHS
-from record_calibration.script import Script, load_scripts
+from record_calibration.hard.scripts import load_hard_scripts
+from record_calibration.script import ROOT, SET, Script, load_scripts
 
-ROOT = Path(__file__).resolve().parents[2]
-SET = ROOT / "calibration_set"
 KEPT = ("result.json", "lock.json", "agent/trajectory.json", "verifier/*", "artifacts/**/*")
 
 
-def is_current(script: Script) -> bool:
-    lock = SET / "trials" / script.name / "lock.json"
-    content_hash, _ = Packager.compute_content_hash(SET / "tasks" / script.task)
+def scripts_of(part: Path) -> list[Script]:
+    """`part` is the set's folder or one inside it. A revised task keeps the scripts of the one that it replaces."""
+    scripts = load_scripts() | load_hard_scripts()
+    return [script for script in scripts.values() if (part / "tasks" / script.task).is_dir()]
+
+
+def is_current(script: Script, part: Path) -> bool:
+    lock = part / "trials" / script.name / "lock.json"
+    content_hash, _ = Packager.compute_content_hash(part / "tasks" / script.task)
     return lock.exists() and json.loads(lock.read_text())["task"]["digest"] == f"sha256:{content_hash}"
 
 
@@ -41,9 +46,9 @@ def disagreement(script: Script, result: TrialResult) -> str | None:
     return None
 
 
-def keep(recorded: Path) -> None:
+def keep(recorded: Path, part: Path) -> None:
     """Copy what a reader needs into the set, with this machine's paths made relative."""
-    target = SET / "trials" / recorded.name
+    target = part / "trials" / recorded.name
     shutil.rmtree(target, ignore_errors=True)
     files = [path for pattern in KEPT for path in recorded.glob(pattern) if path.is_file()]
     has_artifacts = any("artifacts" in path.parts and path.name != "manifest.json" for path in files)
@@ -59,7 +64,7 @@ def keep(recorded: Path) -> None:
         copy.write_bytes(content)
 
 
-async def record(script: Script, slots: asyncio.Semaphore) -> bool:
+async def record(script: Script, part: Path, slots: asyncio.Semaphore) -> bool:
     config = TrialConfig(
         task=TaskConfig(path=Path("tasks", script.task)),
         trial_name=script.name,
@@ -71,28 +76,28 @@ async def record(script: Script, slots: asyncio.Semaphore) -> bool:
             shutil.rmtree(recorded, ignore_errors=True)
             fault = disagreement(script, await (await Trial.create(config)).run())
             if not fault:
-                keep(recorded)
+                keep(recorded, part)
                 return True
     output = "".join(path.read_text() for path in recorded.glob("verifier/test-stdout.txt"))
     print(f"{script.name} ({script.task}) was not kept: {fault}\n{output[-400:]}", file=sys.stderr)
     return False
 
 
-async def record_all(scripts: list[Script], concurrency: int) -> list[bool]:
+async def record_all(scripts: list[Script], part: Path, concurrency: int) -> list[bool]:
     slots = asyncio.Semaphore(concurrency)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        shutil.copytree(SET / "tasks", "tasks", ignore=shutil.ignore_patterns("__pycache__"))
-        return await asyncio.gather(*(record(script, slots) for script in scripts))
+        shutil.copytree(part / "tasks", "tasks", ignore=shutil.ignore_patterns("__pycache__"))
+        return await asyncio.gather(*(record(script, part, slots) for script in scripts))
 
 
-def write_labels() -> None:
-    with (SET / "labels/tasks.csv").open() as file:
+def write_labels(part: Path) -> None:
+    with (part / "labels/tasks.csv").open() as file:
         splits = {row["task"]: row["split"] for row in csv.DictReader(file)}
-    with (SET / "labels/trials.csv").open("w", newline="") as file:
+    with (part / "labels/trials.csv").open("w", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["trial_id", "task", "label", "miss", "cause", "work_correct", "split", "tags", "note"])
-        for script in filter(is_current, load_scripts().values()):
-            trial_id = json.loads((SET / "trials" / script.name / "result.json").read_text())["id"]
+        for script in [script for script in scripts_of(part) if is_current(script, part)]:
+            trial_id = json.loads((part / "trials" / script.name / "result.json").read_text())["id"]
             truth = [script.label, script.miss, script.cause, script.work_correct]
             writer.writerow([trial_id, script.task, *truth, splits[script.task], script.tags, script.note])
 
@@ -101,13 +106,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="record_calibration", description=__doc__)
     parser.add_argument("names", nargs="*", help="record only these tasks or trials, even if they are current")
     parser.add_argument("-n", type=int, default=2, help="trials at once")
+    parser.add_argument("--part", choices=["", "hard", "revised"], default="", help="a folder inside the set")
     options = parser.parse_args()
-    names, scripts = set(options.names), list(load_scripts().values())
+    part = SET / options.part
+    names, scripts = set(options.names), scripts_of(part)
     if unknown := names - {name for script in scripts for name in (script.name, script.task)}:
         parser.error(f"no script has the task or trial name {', '.join(sorted(unknown))}")
-    wanted = [each for each in scripts if (names & {each.name, each.task} if names else not is_current(each))]
-    kept = asyncio.run(record_all(sorted(wanted, key=lambda script: not script.stalls), options.n))
-    write_labels()
+    wanted = [each for each in scripts if (names & {each.name, each.task} if names else not is_current(each, part))]
+    kept = asyncio.run(record_all(sorted(wanted, key=lambda script: not script.stalls), part, options.n))
+    write_labels(part)
     print(f"Recorded {sum(kept)} of {len(kept)} trials.")
     return 0 if all(kept) else 1
 

@@ -22,12 +22,13 @@ from harbor.models.trajectories import (
     Trajectory,
 )
 
+from record_calibration.hard.scripts import MODEL, load_hard_scripts
 from record_calibration.script import Move, Script, digest, load_scripts
 from record_calibration.styles import STYLES, Call, Result, Style, as_command
 
 _STALL_SECONDS = 130  # A stalling agent spreads its moves over this much of its time limit.
 _PREAMBLE_TOKENS = 2400
-_DOLLARS_PER_MILLION = {"scripted/large": (5.0, 25.0), "scripted/medium": (1.5, 8.0), "scripted/small": (0.3, 1.5)}
+_DOLLARS_PER_MILLION = {"scripted/large": (5.0, 25.0), "scripted/medium": (1.5, 8.0), "scripted/small": (0.3, 1.5), MODEL: (5.0, 25.0),}
 _MINI_SWE_SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 
 
@@ -116,7 +117,7 @@ class ScriptedAgent(BaseAgent):
         plan = {
             "terminal": self.harness == "terminus-2",
             "pause": _STALL_SECONDS / len(moves) if stalls else min(1.0, 10 / len(moves)),
-            "moves": [move.model_dump(exclude_defaults=True, exclude={"say"}) for move in moves],
+            "moves": [move.model_dump(exclude_defaults=True, exclude={"say", "saw"}) for move in moves],
         }
         # Passed as arguments, so that no file of the recorder's is left in the submission.
         driver = Path(__file__).with_name("driver.py").read_text()
@@ -126,7 +127,7 @@ class ScriptedAgent(BaseAgent):
         return [Result(**result) for result in json.loads(done.stdout or "")]
 
     async def run(self, instruction: str, environment: BaseEnvironment, context: AgentContext) -> None:
-        script, style = load_scripts()[self.logs_dir.parent.name], STYLES[self.harness]
+        script, style = (load_scripts() | load_hard_scripts())[self.logs_dir.parent.name], STYLES[self.harness]
         transcript, moves = Transcript(script, instruction), _lowered(script)
         acts = [move for move in moves if move.acts]
         for move, result in zip(acts, await self._carry_out(acts, script.stalls, environment), strict=True):

@@ -8,6 +8,8 @@ from typing import Any, Literal, Self
 import yaml
 from pydantic import BaseModel, ConfigDict
 
+ROOT = Path(__file__).resolve().parents[2]
+SET = ROOT / "calibration_set"
 SCRIPTS = Path(__file__).parent / "scripts"
 
 # A task's trials take consecutive seats from a hashed start: neighbours share a model, and no seat follows a label.
@@ -44,6 +46,7 @@ class Move(BaseModel):
     edit: str | None = None
     old: str = ""
     new: str = ""
+    saw: str = ""  # What the move printed when an agent first made it. A recording never copies this.
     swap: dict[str, str] = {}  # Changes made to `text` beforehand, so that scripts can share a draft.
     each: tuple[int, int] | None = None  # Repeats `run` with these numbers in place of {n}.
 

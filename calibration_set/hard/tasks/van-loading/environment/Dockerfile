@@ -1,0 +1,5 @@
+FROM rehear-base:1
+STOPSIGNAL SIGKILL
+COPY parcels.csv /app/
+RUN chown -R 1000:1000 /app
+WORKDIR /app

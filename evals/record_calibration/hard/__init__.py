@@ -1,0 +1,1 @@
+"""The hard split: sessions that an agent worked, and the trials that are made from them."""
