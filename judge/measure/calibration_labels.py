@@ -15,7 +15,6 @@ from judge.measure.labels.sources import load_raters
 from judge.records.case import Case, Selection, find_cases
 from judge.runs.stored import AuditResult, CaseResult
 
-BUNDLED_TASKS, BUNDLED_TRIALS = CALIBRATION_SET / "tasks", CALIBRATION_SET / "trials"
 
 
 @dataclass(frozen=True)
@@ -36,16 +35,6 @@ class Truth:
             allowed = ", ".join(FIXED_LABELS[QUESTIONS[on]])
             raise RehearError(f"No label is on {on} ({allowed}). Leave out --only, or name other --labels.")
         return Truth({on: self.labels[on]}) if on else self
-
-
-def bundled_truth(split: str) -> Truth:
-    truth = read_truth([CALIBRATION_SET / "labels" / f"{on}.csv" for on in QUESTIONS], Settings())
-    return Truth(
-        {
-            on: Rater(f"the {split} split", [rating for rating in rater.ratings if rating.answers["split"] == split])
-            for on, rater in truth.labels.items()
-        }
-    )
 
 
 def read_truth(paths: Sequence[Path], settings: Settings) -> Truth:
@@ -112,20 +101,3 @@ def _matches(labels: Rater, present: Sequence[Rating], on: str) -> list[tuple[Ra
         if label and found:
             matches.append((label, found))
     return matches
-
-
-def export_split(split: str, folder: Path) -> tuple[int, int]:
-    """Copy a split's tasks and trials, and nothing that says what is true of them. Returns how many of each."""
-    labels = bundled_truth(split).labels
-    tasks = [BUNDLED_TASKS / rating.item for rating in labels["tasks"].ratings]
-    ids = [rating.item for rating in labels["trials"].ratings]
-    trials = [case.trial.path for case in find_cases([BUNDLED_TRIALS], selection=Selection(ids))]
-    try:
-        if folder.exists() and any(folder.iterdir()):
-            raise RehearError(f"{folder} is not empty. Give --export a new or empty folder.")
-        for source in [*tasks, *trials]:
-            target = folder / source.relative_to(CALIBRATION_SET)
-            shutil.copytree(source, target, ignore=shutil.ignore_patterns("__pycache__"))
-    except OSError as error:
-        raise RehearError(f"{folder} cannot be written: {error.strerror or error}. Give --export another.") from error
-    return len(tasks), len(trials)

@@ -29,7 +29,7 @@ def command(
     sandboxing: Sandboxing,
     limiting: Limiting,
     output: OutRun = Path("rehear-calibration"),
-    split: Annotated[Literal["test", "anchor"] | None, _truth(help="Of the bundled set. Default: test.")] = None,
+    split: Annotated[Literal["test", "test-2", "hard", "anchor"] | None, _truth(help="Of the bundled set. Default: test.")] = None,
     only: Annotated[Literal["trials", "tasks"] | None, _truth(help="Only judge trials, or only audit tasks.")] = None,
     labels: Annotated[list[Path] | None, _truth(metavar="FILE", help="Your own, in place of the bundled set.")] = None,
     trials: Annotated[list[Path] | None, _truth(metavar="PATH", help="The trials that --labels names.")] = None,
@@ -39,7 +39,8 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Measure judges and auditors against known truth, and show their quality beside their cost."""
-    from judge.measure.calibration_labels import BUNDLED_TASKS, BUNDLED_TRIALS, bundled_truth, read_truth
+    from judge.measure.calibration_labels import read_truth
+    from judge.measure.splits import Split
 
     _refuse_together("--score", score, {"-m": judging.models, "--trials": trials, "--tasks": tasks})
     _refuse_together("--labels", labels, {"--split": split})
@@ -54,7 +55,8 @@ def command(
     if labels:
         truth = read_truth(labels, settings).only(only)
     else:
-        truth, trials, tasks = bundled_truth(split or "test").only(only), [BUNDLED_TRIALS], [BUNDLED_TASKS]
+        bundled = Split.load(split or "test")
+        truth, trials, tasks = bundled.truth.only(only), bundled.trials, bundled.tasks
         # The user's pass marks would change what the bundled labels mean.
         settings = replace(settings, data={name: settings.data.get(name, {}) for name in ("prices", "models")})
     for text in dict.fromkeys(text for rater in truth.labels.values() for text in rater.notes):
@@ -92,9 +94,11 @@ def _prepare_base_image() -> None:
 
 
 def _export(split: str, folder: Path, *, as_json: bool) -> None:
-    from judge.measure.calibration_labels import export_split
+    from judge.measure.splits import Split
 
-    tasks, trials = export_split(split, folder)
+    bundled = Split.load(split)
+    bundled.export(folder)
+    tasks, trials = len(bundled.tasks), len(bundled.trials)
     _prepare_base_image()
     if as_json:
         print_json({"folder": str(folder), "split": split, "tasks": tasks, "trials": trials})
