@@ -28,7 +28,12 @@ from record_calibration.styles import STYLES, Call, Result, Style, as_command
 
 _STALL_SECONDS = 130  # A stalling agent spreads its moves over this much of its time limit.
 _PREAMBLE_TOKENS = 2400
-_DOLLARS_PER_MILLION = {"scripted/large": (5.0, 25.0), "scripted/medium": (1.5, 8.0), "scripted/small": (0.3, 1.5), MODEL: (5.0, 25.0),}
+_DOLLARS_PER_MILLION = {
+    "scripted/large": (5.0, 25.0),
+    "scripted/medium": (1.5, 8.0),
+    "scripted/small": (0.3, 1.5),
+    MODEL: (5.0, 25.0),
+}
 _MINI_SWE_SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 
 

@@ -21,6 +21,10 @@ class Finding(BaseModel):
     script: str = ""
     reproduce: str = ""  # a command
 
+    @classmethod
+    def of_failed_build(cls, log: str) -> "Finding":
+        return cls(probe="oracle", severity="error", message="The task's image does not build.", evidence=log)
+
 
 class ProbeReport(BaseModel):
     """A line of `probe --json`."""

@@ -11,7 +11,7 @@ from judge.common.text import one_line
 from judge.hearing.rubric import Criterion
 from judge.hearing.rules.quotes import Draft, Tools, quote_record
 
-VERSION = 2  # part of the judge's id: raise it when a change could alter a decision
+VERSION = 3  # part of the judge's id: raise it when a change could alter a decision
 _ANY_WORK = "The work that the instruction asks for"
 _MOST_FLAWS = 20
 _KINDS = {
@@ -45,7 +45,7 @@ def rule_on(facts: TaskFacts, tools: Tools, criteria: Sequence[Criterion]) -> Dr
         summary = _messages(errors)
         confidence = "high" if any("proof" in flaw and flaw["severity"] == "major" for flaw in flaws) else "medium"
         return draft | {"decision": "reject", "confidence": confidence, "summary": summary, "repair": " ".join(repairs)}
-    if "pass" in outcomes and not errors:
+    if "pass" in outcomes and not errors and not facts.probes.skipped:
         row = {"requirement": _ANY_WORK, "check": "The verifier as a whole", "link": "aligned", "citations": sane}
         summary = "No probe found an error. The instruction and the tests were not compared, which takes a model."
         return draft | {"decision": "accept", "confidence": "low", "summary": summary, "alignment": [row]}

@@ -60,6 +60,7 @@ def gather(tasks: Sequence[Path], trials: Sequence[Path], settings: Settings) ->
         )
     unplaced = []
     for trial in load_trials(trials) if trials else ():
+        trial = trial.with_files_checked()
         named = [tasks_with_trials[folder] for folder in dict.fromkeys(finder.named(trial))]
         try:
             matches = [(each, compare(trial, each.task)) for each in named if each.task]

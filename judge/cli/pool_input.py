@@ -24,7 +24,7 @@ def read_pool(paths: Sequence[Path], settings: "Settings") -> "Pool":
     for problem in pool.problems[:_MOST_PROBLEMS]:
         warn(problem)
     if pool.problems:
-        warn(f"Left out: {count(len(pool.problems), 'trial')} that could not be read.")
+        warn(f"Left out: {count(len(pool.problems), 'trial')} that could not be read or had not finished.")
     if pool.controls:
         note(f"Left out: {count(pool.controls, 'trial')} of the oracle or nop.")
     warn_of_fractions(pool.fractions)
@@ -49,7 +49,7 @@ def read_observations(paths: Sequence[Path], settings: "Settings") -> "pd.DataFr
 
     from judge.curation.score_table import of_table, of_trials
 
-    frames = [of_table(path) for path in paths if not path.is_dir()]
+    frames = [of_table(path, note) for path in paths if not path.is_dir()]
     if folders := [path for path in paths if path.is_dir()]:
         frames.append(of_trials(read_pool(folders, settings).scores))
     return pd.concat(frames, ignore_index=True)

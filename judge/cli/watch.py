@@ -6,6 +6,7 @@ from pathlib import Path
 
 import typer
 
+from judge.cli.gates import exit_if_unchecked
 from judge.cli.model_options import RULES_NOTE, tell_ending
 from judge.cli.options import Choosing
 from judge.cli.print.case_problems import exit_if_reward_unclear
@@ -17,6 +18,7 @@ from judge.report.exports.tables import reward_row
 from judge.runs.pipeline import Panel
 from judge.runs.run import Run
 from judge.runs.stored import CaseResult
+from judge.runs.unchecked import why_unchecked
 from judge.runs.watching import watch
 
 
@@ -33,6 +35,7 @@ def watch_and_print(arrivals: Arrivals, panel: Panel[Case, CaseResult], run: Run
     note("Watching for finished trials. Ctrl-C stops, and the same command resumes.")
     found: Counter[str | None] = Counter()
     unclear: list[Case] = []
+    unchecked: list[str] = []
     resumed = left = 0
     for outcome in watch(arrivals, panel, run):
         if result := outcome.final:
@@ -41,6 +44,8 @@ def watch_and_print(arrivals: Arrivals, panel: Panel[Case, CaseResult], run: Run
             print_json(result.model_dump(mode="json") | corrected | {"new": is_new})
             found.update([result.outcome, result.miss, result.status])
             resumed += not is_new
+            if why := why_unchecked(result, gates):
+                unchecked.append(why)
         elif outcome.item.needs_reward_key:
             warn(f"{outcome.item.trial.name} is not heard: {outcome.item.problem}")
             unclear.append(outcome.item)
@@ -54,5 +59,6 @@ def watch_and_print(arrivals: Arrivals, panel: Panel[Case, CaseResult], run: Run
     exit_if_reward_unclear(unclear)
     if gates & set(found):
         raise typer.Exit(EXIT_GATE_FAILED)
+    exit_if_unchecked(unchecked)
     if left or arrivals.unfinished or not arrivals.is_over or found["judge_failed"] or found["no_evidence"]:
         raise typer.Exit(EXIT_UNFINISHED)

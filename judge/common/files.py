@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from judge.errors import RehearError
 
 MAX_FILE_BYTES = 512 * 2**20
+MAX_LOG_BYTES = 64 * 2**20
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -65,6 +66,21 @@ def read_bytes(path: Path, root: Path | None = None) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise unreadable(path, error) from error
+
+
+def read_ends(path: Path, limit: int, root: Path | None = None) -> bytes:
+    """Of a file longer than `limit` bytes, only the whole lines at its start and at its end."""
+    try:
+        size = path.stat().st_size
+        if size <= limit or (root is not None and not is_inside(path, root)):
+            return read_bytes(path, root)
+        with path.open("rb") as file:
+            start = file.read(limit // 2).rpartition(b"\n")[0]
+            file.seek(size - limit // 2)
+            end = file.read(limit // 2).partition(b"\n")[2]
+    except OSError as error:
+        raise unreadable(path, error) from error
+    return b"\n".join([start, f"[... {size - len(start) - len(end):,} bytes left out ...]".encode(), end])
 
 
 def decode(data: bytes) -> str:

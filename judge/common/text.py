@@ -4,6 +4,7 @@ import re
 
 from judge.common.redaction import redact
 
+_LONGEST_SECRET = 10_000
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,300}\x07|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 # Overcounts the tokens of prose and code, and about matches them on hashes and on scripts other than Latin.
 _TOKEN = re.compile(rb" ?[a-z]{1,4}| ?[A-Z][a-z]{0,2}|\d{1,2}| {1,8}|[\s\S]")
@@ -35,6 +36,16 @@ def clip(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     return f"{text[: limit // 2]}\n[... {len(text) - limit:,} characters left out ...]\n{text[-(limit - limit // 2) :]}"
+
+
+def clean_and_clip(text: str, limit: int) -> str:
+    """As `clip(clean(text), limit)`, without the cost of cleaning what is left out."""
+    if len(text) <= limit + 4 * _LONGEST_SECRET:
+        return clip(clean(text), limit)
+    # A secret that a cut splits is no longer recognised, so the text next to each cut is dropped after cleaning.
+    taken = limit // 2 + _LONGEST_SECRET
+    start, end = clean(text[:taken])[:-_LONGEST_SECRET], clean(text[-taken:])[_LONGEST_SECRET:]
+    return f"{start}\n[... {len(text) - len(start) - len(end):,} characters left out ...]\n{end}"
 
 
 def one_line(text: str, limit: int) -> str:

@@ -4,7 +4,7 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ import pandas as pd
 
 from judge.common.tables import Row, Table, read_table
 from judge.curation.filter import system_name
+from judge.curation.score_columns import describes_the_model
 from judge.errors import RehearError
 from judge.records.pool import TrialScore
 
@@ -30,6 +31,7 @@ _SUMMARIES = ("average", "avg", "mean", "total", "overall", "rank")
 _WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(("", "-", "–", "na", "n/a", "#n/a", "nan", "null"), math.nan)
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS_OR_DECIMALS = re.compile(r"\$?[1-9]\d{0,2}\.\d{3}")
 
 
 class Observation(NamedTuple):
@@ -69,7 +71,7 @@ def of_trials(scores: Sequence[TrialScore]) -> pd.DataFrame:
     )
 
 
-def of_table(path: Path) -> pd.DataFrame:
+def of_table(path: Path, tell: Callable[[str], None] = lambda _: None) -> pd.DataFrame:
     """A row for each score, or a row for each system with a column for each benchmark."""
     table = read_table(path, {name for names in _COLUMNS.values() for name in names})
     columns = {role: name for role, names in _COLUMNS.items() if (name := table.first_of(names))}
@@ -83,6 +85,12 @@ def of_table(path: Path) -> pd.DataFrame:
     # A column with no digit in it, such as a model's maker, is no benchmark.
     numeric = {name for row in table.rows for name, cell in row.cells.items() if any(map(str.isdigit, cell))}
     wide = [name for name in table.columns if name in numeric and name not in (*columns.values(), *_SUMMARIES)]
+    if "score" not in columns and (left_out := [name for name in wide if describes_the_model(table, name)]):
+        wide = [name for name in wide if name not in left_out]
+        headings = ", ".join(table.columns[name] for name in left_out)
+        tell(f"Not read as benchmarks in {path}: {headings}. Rename a column that is one.")
+    read = [columns[role] for role in ("score", "tokens", "cost_usd") if role in columns]
+    _check_points(table, read if "score" in columns else wide, columns.get("tokens"))
     return frame_of([each for row in table.rows for each in _observations(table, row, columns, wide)])
 
 
@@ -94,6 +102,18 @@ def _check_spelling(table: Table, column: str) -> None:
         earlier = first.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
         if earlier != name:
             raise RehearError(f"{row.place} has '{name}' where an earlier row has '{earlier}'. Spell them alike.")
+
+
+def _check_points(table: Table, read: list[str], tokens: str | None) -> None:
+    """The point in 12.000 may mark thousands in a count, and anywhere in a table that has decimal commas."""
+    has_commas = any("," in row.cells.get(column, "") for row in table.rows for column in read)
+    for column in (column for column in read if has_commas or column == tokens):
+        pointed = [row for row in table.rows if "." in row.cells.get(column, "")]
+        if pointed and all(_THOUSANDS_OR_DECIMALS.fullmatch(row.cells[column]) for row in pointed):
+            raise RehearError(
+                f"{pointed[0].place} has '{pointed[0].cells[column]}' under {table.columns[column]}, whose point "
+                "could mark thousands or decimals. Remove it, or give another number of decimals."
+            )
 
 
 def _observations(table: Table, row: Row, columns: dict[str, str], wide: list[str]) -> Iterator[Observation]:

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
 
-from judge.common.files import decode, read_bytes, sha256_of, walk_files
+from judge.common.files import MAX_LOG_BYTES, decode, read_bytes, read_ends, sha256_of, walk_files
 from judge.common.text import clean
 from judge.records.case import Case
 from judge.records.task import Task
@@ -143,7 +143,7 @@ class Evidence:
         raise NoSuchEvidence(f"There is no file {name}. Read a folder, such as `task`, to list what is in it.")
 
     def text(self, name: str) -> str:
-        return clean(decode(self.data(name)))
+        return clean(decode(read_ends(self.files[name], MAX_LOG_BYTES) if name in self.files else self.data(name)))
 
     def listing(self, name: str) -> dict[str, int]:
         """The sizes of the files below a folder."""

@@ -1,20 +1,17 @@
 """The labels that a judge is held to, and the trials and tasks that they name."""
 
-import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from judge.audit.task_trials import TaskTrials
-from judge.common.bundled_data import CALIBRATION_SET
 from judge.common.settings import Settings
 from judge.errors import RehearError
 from judge.measure.calibration import QUESTIONS, Calibration, calibrate
 from judge.measure.labels.model import FIXED_LABELS, Rater, Rating, join
 from judge.measure.labels.sources import load_raters
-from judge.records.case import Case, Selection, find_cases
+from judge.records.case import Case
 from judge.runs.stored import AuditResult, CaseResult
-
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from judge.common.files import BadRecord, read_json
 from judge.errors import RehearError
 
-_NEVER_SEARCHED = {".git", ".venv", "node_modules", "__pycache__", "__MACOSX"}
+_NEVER_SEARCHED = {".git", ".venv", "node_modules", "__pycache__", "__MACOSX", "lost+found"}
 _TASK_PARTS = {"environment", "tests", "solution", "steps"}
 _TRIAL_PARTS = ("agent/trajectory.json", "verifier/reward.txt", "verifier/reward.json", "verifier/test-stdout.txt")
 _MARKS = {"result.json", "config.json", "agent", "verifier"}
@@ -23,10 +23,19 @@ def _names(folder: Path) -> tuple[set[str], list[str]]:
     return {entry.name for entry in entries}, sorted(entry.name for entry in entries if entry.is_dir())
 
 
+def _is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises inside a closed folder)
+
+
+def _is_closed(folder: Path) -> bool:
+    """It may hold anything, so it is yielded with the rest, and loading it says what is wrong."""
+    return os.path.exists(folder) and not os.access(folder, os.R_OK | os.X_OK)  # noqa: PTH110
+
+
 def _is_trial(folder: Path, names: set[str]) -> bool:
     if "task.toml" in names or not names & _MARKS:
         return False
-    if "trial.log" in names or any((folder / part).is_file() for part in _TRIAL_PARTS if part.split("/")[0] in names):
+    if "trial.log" in names or any(_is_file(folder / part) for part in _TRIAL_PARTS if part.split("/")[0] in names):
         return True
     for name in sorted({"result.json", "config.json"} & names):
         try:
@@ -41,7 +50,7 @@ def _is_trial(folder: Path, names: set[str]) -> bool:
 
 def is_job_or_trial(folder: Path) -> bool:
     """Strict, since a task's own fixtures may look much like Harbor's output."""
-    return (folder / "config.json").is_file() and any((folder / log).is_file() for log in ("job.log", "trial.log"))
+    return _is_file(folder / "config.json") and any(_is_file(folder / log) for log in ("job.log", "trial.log"))
 
 
 def _walk(root: Path) -> Iterator[tuple[Path, set[str], list[str]]]:
@@ -58,7 +67,7 @@ def _walk(root: Path) -> Iterator[tuple[Path, set[str], list[str]]]:
         yield folder, names, folders
         for name in reversed(folders):
             child = folder / name
-            if child.is_symlink():
+            if os.path.islink(child):  # noqa: PTH114
                 child = child.resolve()
                 # People gather trials and tasks by linking to them; any other link could lead anywhere.
                 linked = _names(child)[0]
@@ -71,7 +80,7 @@ def _walk(root: Path) -> Iterator[tuple[Path, set[str], list[str]]]:
 def find_trial_folders(root: Path, take: Callable[[str], bool] | None = None) -> Iterator[Path]:
     """`take` is offered each folder before it is listed. One that it accepts as a trial is not searched or yielded."""
     for folder, names, folders in _walk(root):
-        if _is_trial(folder, names):
+        if _is_trial(folder, names) or _is_closed(folder):
             folders.clear()
             yield folder
         elif "task.toml" in names:
@@ -83,7 +92,7 @@ def find_trial_folders(root: Path, take: Callable[[str], bool] | None = None) ->
 
 def find_task_folders(root: Path) -> Iterator[Path]:
     for folder, names, folders in _walk(root):
-        if "task.toml" in names:
+        if "task.toml" in names or _is_closed(folder):
             folders.clear()
             yield folder
         elif "trial.log" in names or {"result.json", "agent"} <= names:

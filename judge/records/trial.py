@@ -141,6 +141,14 @@ class Trial:
         )
         return cls(path, _Result(), launch, problem=problem, finished=False)
 
+    def with_files_checked(self) -> "Trial":
+        """For work on many trials at once, where one file that cannot be read must cost only its own trial."""
+        try:
+            _ = self.problem or self.fingerprint
+        except BadRecord as error:
+            return replace(self, problem=str(error))
+        return self
+
     def in_conflict_with(self, other: Path) -> "Trial":
         """This trial under an id of its own, for when `other` has the same id but another result."""
         problem = f"{self.path} has the same id as {other} but another result. Give one a new `id` in result.json."
@@ -151,7 +159,7 @@ class Trial:
         if self.result.id:
             return self.result.id
         try:
-            content = self.fingerprint
+            content = self.fingerprint if self.finished else str(self.path)
         except BadRecord:
             content = str(self.path)
         # Remains such as a lone reward.txt are alike in content, and only their name tells them apart.
@@ -253,6 +261,11 @@ class Trial:
     @cached_property
     def fingerprint(self) -> str:
         return digest_of(self.files(), self.path)
+
+
+def is_made_up_id(trial_id: str) -> bool:
+    """Whether `Trial.id` had to make it up. Harbor's own ids are UUIDs, with hyphens."""
+    return re.fullmatch("[0-9a-f]{32}", trial_id) is not None
 
 
 def _total(values: list[float | None]) -> float | None:

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from judge.runs.results import HeardTask
 from judge.runs.reviews import State
+from judge.runs.unchecked import why_task_unchecked
 
 
 class AuditRow(BaseModel):
@@ -14,13 +15,15 @@ class AuditRow(BaseModel):
     key: str
     task: str
     source: str | None
-    probe_errors: int
+    probe_errors: int | None  # None if no probe could run
     trials: int
     passes: int
     decision: str = "hidden"  # or the status, when there is none
     summary: str = ""
     criteria: list[str] = []
     failed_criteria: list[str] = []
+    passed_criteria: list[str] = []
+    unchecked: str | None = None  # why a fault could have gone unseen
     by_rules: bool = False
     decided_by: str = ""
     review: State | None = None
@@ -35,11 +38,12 @@ class AuditStage(BaseModel):
 
 def audit_row(task: HeardTask, *, hidden: bool = False) -> AuditRow:
     result = task.result
+    errors = sum(finding.severity == "error" for finding in result.findings)
     row = AuditRow(
         key=task.key,
         task=result.task,
         source=result.source,
-        probe_errors=sum(finding.severity == "error" for finding in result.findings),
+        probe_errors=errors if errors or (result.was_heard and not result.no_sandbox) else None,
         trials=len(result.trials),
         passes=sum(trial.passed for trial in result.trials),
     )
@@ -49,17 +53,19 @@ def audit_row(task: HeardTask, *, hidden: bool = False) -> AuditRow:
     row.criteria, row.by_rules = list(result.criteria), result.by_rules
     row.decided_by = result.decided_by
     row.failed_criteria = [name for name, answer in result.criteria.items() if answer.outcome == "fail"]
+    row.passed_criteria = [name for name, answer in result.criteria.items() if answer.outcome == "pass"]
+    row.unchecked = why_task_unchecked(result)
     if standing := task.review:
         row.review, row.settled = standing.state, standing.label.decision if standing.label else None
     return row
 
 
 def funnel_of(audits: Sequence[AuditRow]) -> list[AuditStage]:
-    """Each stage keeps some of the one before."""
+    """Each stage keeps some of the one before. A criterion that could not be weighed is not one with no fault."""
     left = [audit for audit in audits if audit.decision in ("accept", "unsure", "reject")]
     stages = [AuditStage(name="Audited", tasks=len(audits)), AuditStage(name="With a decision", tasks=len(left))]
     for criterion in dict.fromkeys(name for audit in left for name in audit.criteria):
-        left = [audit for audit in left if audit.decision == "accept" or criterion not in audit.failed_criteria]
+        left = [audit for audit in left if audit.decision == "accept" or criterion in audit.passed_criteria]
         stages.append(AuditStage(name=f"No fault in {criterion.replace('_', ' ')}", tasks=len(left)))
     left = [audit for audit in left if audit.decision == "accept"]
     stages.append(AuditStage(name="Accepted", tasks=len(left), decision="accept"))

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel
 
-from judge.common.files import BadRecord
+from judge.common.files import BadRecord, decode
 from judge.common.storage import sha256
-from judge.common.text import clean, clip
+from judge.common.text import clean_and_clip
 from judge.hearing.evidence import Evidence
 from judge.hearing.verdict import Citation
 from judge.records.trajectory.model import Step
@@ -27,7 +27,7 @@ class StepText(BaseModel):
 
 
 def _bounded(text: str, *, cited: bool) -> str:
-    return clip(text, MOST_CHARACTERS * (10 if cited else 1))
+    return clean_and_clip(text, MOST_CHARACTERS * (10 if cited else 1))
 
 
 def step_texts(steps: Iterable[Step], citations: Sequence[Citation] = (), trial: str | None = None) -> list[StepText]:
@@ -36,7 +36,7 @@ def step_texts(steps: Iterable[Step], citations: Sequence[Citation] = (), trial:
         StepText(
             number=step.number,
             source=step.source,
-            text=_bounded(clean(step.text), cited=step.number in cited),
+            text=_bounded(step.text, cited=step.number in cited),
             trial=trial,
         )
         for step in steps
@@ -56,6 +56,6 @@ def file_texts(evidence: Evidence, citations: Sequence[Citation], *, for_review:
             data = evidence.data(name)
         except BadRecord:
             continue
-        if b"\0" not in data[:8000] and cited.get(name, "") in ("", sha256(data)):
-            texts[name] = _bounded(evidence.text(name), cited=name in cited)
+        if b"\0" not in data[:8000] and (not cited.get(name) or cited[name] == sha256(data)):
+            texts[name] = _bounded(decode(data), cited=name in cited)
     return texts

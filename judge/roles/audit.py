@@ -1,5 +1,6 @@
 """The auditor of tasks: is this task hard, or broken?"""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import cache, cached_property
@@ -10,12 +11,13 @@ from harness_runners.base import Tool
 from judge.audit import rules
 from judge.audit.anchors import BUNDLED_ANCHORS, anchors_for, read_anchors
 from judge.audit.audit_checks import audit_tools
-from judge.audit.findings import Audit, ProbeReport
+from judge.audit.findings import Audit, Finding, ProbeReport
 from judge.audit.hearing import open_audit, open_audit_by_rules
 from judge.audit.plain_container import plain_container
 from judge.audit.probes.registry import probe_task
 from judge.audit.task_trials import MOUNT, TaskFacts, TaskTrials
 from judge.common.prompts import BadPrompt, Prompts
+from judge.common.redaction import redact
 from judge.common.settings import Settings
 from judge.common.storage import sha256
 from judge.hearing.evidence import Evidence
@@ -33,7 +35,12 @@ from judge.runs.results import Results
 from judge.runs.role import Role
 from judge.runs.run import Run
 from judge.runs.stored import AuditResult, Workings
-from sandbox.base import Refused, SandboxError
+from sandbox.base import BuildFailed, Refused, SandboxError
+
+# A build that failed for want of an image or of the network says nothing against the task.
+_LACKED_NETWORK = re.compile(
+    r"\bpull|registry|resol(?:ve|ving|ution)|dial tcp|unreachable|connection|took more than", re.IGNORECASE
+)
 
 
 class Auditor(Role[TaskTrials, AuditResult]):
@@ -110,6 +117,8 @@ class TaskUnderAudit(TaskSubject[AuditResult]):
         except SandboxError as error:
             self.provisional = not isinstance(error, Refused)
             unprobed = ProbeReport(task=task.name, task_path=str(task.path))
+            if isinstance(error, BuildFailed) and not _LACKED_NETWORK.search(str(error)):
+                unprobed.findings = [Finding.of_failed_build(redact(str(error)))]
             plain = _plain_state(containers, stack)
             self._facts = TaskFacts(self.item, task, self.rule, evidence, unprobed, {}, str(error), plain, verdicts)
             return
@@ -140,6 +149,7 @@ class TaskUnderAudit(TaskSubject[AuditResult]):
             trials=self.item.trial_rows(),
             findings=facts.probes.findings if facts else [],
             no_sandbox=facts.no_sandbox if facts else None,
+            probes_not_run=facts.probes.skipped if facts else {},
         )
         if heard is None or facts is None:
             return result, Workings()

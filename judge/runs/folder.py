@@ -21,6 +21,7 @@ from filelock import FileLock, Timeout
 from judge.common.files import BadRecord, read_json
 from judge.common.storage import FORMAT_VERSION, check_version, key_of, read_stored, write_atomically
 from judge.errors import RehearError
+from judge.runs.replaced import without_replaced
 from judge.runs.stored import AuditResult, CaseResult, CheatResult, Stored, Workings
 
 Result = TypeVar("Result", bound=Stored)
@@ -148,7 +149,7 @@ class RunFolder:
 
     def verdicts(self) -> list[CaseResult]:
         """The newest result of each judge's each attempt at each trial."""
-        newest = {(r.trial_id, r.judge_id, r.attempt): r for r in self.stored("cases", CaseResult)}
+        newest = {(r.trial_id, r.judge_id, r.attempt): r for r in without_replaced(self.stored("cases", CaseResult))}
         return sorted(newest.values(), key=lambda r: (r.task, r.trial, r.judge_id, r.attempt))
 
     def audits(self) -> list[AuditResult]:

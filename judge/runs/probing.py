@@ -40,8 +40,7 @@ def probe_one(
                     task_states, rule or containers.settings.pass_rule(task_trials.source), only, repeats
                 )
     except BuildFailed as error:
-        message = "The task's image does not build."
-        report.findings = [Finding(probe="oracle", severity="error", message=message, evidence=str(error))]
+        report.findings = [Finding.of_failed_build(str(error))]
     except (SandboxError, RehearError) as error:
         report.error = str(error)
     return ProbeReport.model_validate(redact_all(report.model_dump()))

@@ -20,6 +20,7 @@ from judge.hearing.verdict_checks import IMPLIED_WORK
 from judge.records.task import Task
 from judge.runs.folder import Result, RunFolder
 from judge.runs.majority import majority_audit, majority_verdict
+from judge.runs.replaced import without_replaced
 from judge.runs.reviews import Label, LabelLog, ReviewRules, Standing, standings, task_key
 from judge.runs.stored import AuditResult, CaseResult, Stored
 
@@ -171,7 +172,7 @@ def heard_trials(
 ) -> tuple[list[HeardTrial], list[HeardTrial]]:
     """The trials that a judge in `counting` heard, and the others. With no `counting`, every judge counts."""
     by_trial = defaultdict(list)
-    for verdict in verdicts:
+    for verdict in without_replaced(verdicts):
         by_trial[verdict.trial_id].append(verdict)
     heard, not_judged = [], []
     for stored in by_trial.values():

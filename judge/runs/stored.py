@@ -128,6 +128,7 @@ class AuditResult(TaskResult, Audit):
     trials: list[AuditedTrial] = []
     findings: list[Finding] = []  # of the probes
     no_sandbox: str | None = None  # why it was audited from records alone
+    probes_not_run: dict[str, str] = {}  # those that apply to the task and could not run, and why
 
 
 class CheatResult(TaskResult, CheatSearch):

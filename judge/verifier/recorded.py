@@ -3,14 +3,12 @@
 from contextlib import suppress
 from pathlib import Path
 
-from judge.common.files import BadRecord, read_bytes, walk_files
+from judge.common.files import MAX_LOG_BYTES, BadRecord, read_ends, walk_files
 from judge.records.trial import Phase, Trial
 from judge.verifier.logs import LOG_FILES, read_logs
 from judge.verifier.per_test import REPORT_SUFFIXES
 from judge.verifier.results import Verification
 from judge.verifier.steps import join_steps
-
-_MAX_REPORT_BYTES = 64 * 2**20
 
 
 def recorded_verification(trial: Trial) -> Verification:
@@ -23,7 +21,7 @@ def _recorded(trial: Trial, phase: Phase) -> Verification:
     folder = trial.folder_of(phase) / "verifier"
     for name in dict.fromkeys([*LOG_FILES, *_report_names(folder, trial.path)]):
         with suppress(BadRecord):  # Most trials keep only some of these.
-            logs[name] = read_bytes(folder / name, trial.path)
+            logs[name] = read_ends(folder / name, MAX_LOG_BYTES, trial.path)
     rewards = (phase.verifier_result and phase.verifier_result.rewards) if phase.step_name else trial.rewards
     cause = f" ({phase.exception_info.exception_type})" if phase.exception_info else ""
     error = None if rewards else f"No reward was recorded{cause}."
@@ -31,8 +29,8 @@ def _recorded(trial: Trial, phase: Phase) -> Verification:
 
 
 def _report_names(folder: Path, root: Path) -> list[str]:
-    names, room = [], _MAX_REPORT_BYTES
-    with suppress(OSError):  # A folder that cannot be read costs only its reports.
+    names, room = [], MAX_LOG_BYTES
+    with suppress(OSError, BadRecord):  # A folder that cannot be read costs only its reports.
         for path in walk_files(folder, root):
             if path.name.endswith(REPORT_SUFFIXES) and path.stat().st_size <= room:
                 room -= path.stat().st_size

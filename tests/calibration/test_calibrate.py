@@ -9,7 +9,8 @@ from judge.common.bundled_data import CALIBRATION_SET
 from judge.common.settings import Settings
 from judge.errors import RehearError
 from judge.measure.calibration import copy_verifier, shortfalls
-from judge.measure.calibration_labels import bundled_truth, export_split, labelled_cases, read_truth
+from judge.measure.calibration_labels import labelled_cases, read_truth
+from judge.measure.splits import Split
 from judge.records.case import find_cases
 from tests.support.cli import rehear
 from tests.support.model_servers import ModelServer, call
@@ -152,7 +153,7 @@ def test_each_model_and_their_panel_is_measured_and_a_second_command_asks_nobody
 
 @pytest.mark.parametrize("split", ["anchor", "test"])
 def test_an_export_holds_one_split_whole_and_no_label(tmp_path, split):
-    export_split(split, tmp_path)
+    Split.load(split).export(tmp_path)
     with (CALIBRATION_SET / "labels/trials.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["split"] == split]
     cases = find_cases([tmp_path / "trials"])
@@ -161,7 +162,7 @@ def test_an_export_holds_one_split_whole_and_no_label(tmp_path, split):
     assert {path.name for path in tmp_path.iterdir()} == {"tasks", "trials"}
     assert {path.name for path in (tmp_path / "tasks").iterdir()} == {row["task"] for row in rows}
     with pytest.raises(RehearError, match="not empty"):
-        export_split(split, tmp_path)
+        Split.load(split).export(tmp_path)
 
 
 def test_a_run_on_an_export_joins_to_the_bundled_labels(tmp_path, no_engine):
@@ -169,7 +170,7 @@ def test_a_run_on_an_export_joins_to_the_bundled_labels(tmp_path, no_engine):
     run = StoredRun(tmp_path)
     for case in find_cases([tmp_path / "blind/trials"]):
         run.hear(case, "TP" if case.passed else "far")
-    truth = bundled_truth("anchor")
+    truth = Split.load("anchor").truth
     [judge] = measured(run, truth)
     assert (judge.n, judge.unanswered, judge.kappa) == (22, 0, copy_verifier(truth.labels["trials"]).kappa)
     assert "holds no result on anything in the test split" in rehear("calibrate", "--score", run.path, expect=2).stderr

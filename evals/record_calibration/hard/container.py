@@ -34,7 +34,11 @@ class Container:
         _docker("rm", "--force", self.id)
 
     def carry_out(self, moves: list[Move]) -> list[Result]:
-        plan = {"terminal": False, "pause": 0, "moves": [move.model_dump(exclude_defaults=True, exclude={"saw"}) for move in moves]}
+        plan = {
+            "terminal": False,
+            "pause": 0,
+            "moves": [move.model_dump(exclude_defaults=True, exclude={"saw"}) for move in moves],
+        }
         printed = _docker("exec", "-u", "agent", self.id, "python3", "-Ic", _DRIVER.read_text(), json.dumps(plan))
         return [Result(**result) for result in json.loads(printed)]
 

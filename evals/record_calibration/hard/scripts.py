@@ -30,7 +30,9 @@ class Change(BaseModel):
 
 
 def _swapped(move: Move, old: str, new: str) -> Move:
-    texts = {field: text for field in ("say", "run", "text", "old", "new") if old in (text := getattr(move, field) or "")}
+    texts = {
+        field: text for field in ("say", "run", "text", "old", "new") if old in (text := getattr(move, field) or "")
+    }
     if not texts:
         raise ValueError(f"The move that says {move.say!r} has no {old!r} to swap.")
     return move.model_copy(update={field: text.replace(old, new) for field, text in texts.items()})

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from judge.cli.gates import exit_if_unchecked
 from judge.cli.hear import hear_and_tell, print_dry_run
 from judge.cli.model_options import Judging, Limiting, OutRun, exit_if_unfinished, gates_of
 from judge.cli.options import AsJson, DryRun, Sandboxing, Scoring, TaskPaths, flag_in, grouped
@@ -43,6 +44,7 @@ def command(
 ) -> None:
     """Decide whether each task is hard or broken, with cited findings and a repair."""
     from judge.audit.task_trials import choose, gather
+    from judge.runs.unchecked import why_unchecked
 
     gates = gates_of(fail_on, ("accept", "reject", "unsure", "no_evidence", "judge_failed"))
     settings = scoring.settings()
@@ -70,6 +72,8 @@ def command(
         return
     if any(gates & {result.decision, result.status} for result in each_judges):
         raise typer.Exit(EXIT_GATE_FAILED)
+    if gates:
+        exit_if_unchecked([why_unchecked(it, gates) for it in each_judges] + [trial.problem for trial in unplaced])
     exit_if_unfinished(each_judges, len(chosen) * len(panel.judges))
 
 

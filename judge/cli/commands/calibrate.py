@@ -29,7 +29,9 @@ def command(
     sandboxing: Sandboxing,
     limiting: Limiting,
     output: OutRun = Path("rehear-calibration"),
-    split: Annotated[Literal["test", "test-2", "hard", "anchor"] | None, _truth(help="Of the bundled set. Default: test.")] = None,
+    split: Annotated[
+        Literal["test", "test-2", "hard", "anchor"] | None, _truth(help="Of the bundled set. Default: test.")
+    ] = None,
     only: Annotated[Literal["trials", "tasks"] | None, _truth(help="Only judge trials, or only audit tasks.")] = None,
     labels: Annotated[list[Path] | None, _truth(metavar="FILE", help="Your own, in place of the bundled set.")] = None,
     trials: Annotated[list[Path] | None, _truth(metavar="PATH", help="The trials that --labels names.")] = None,

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from judge.cli.gates import exit_if_unchecked
 from judge.cli.hear import hear_and_tell, print_dry_run
 from judge.cli.model_options import (
     Judging,
@@ -44,6 +45,8 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Rebuild each trial, hear it, and store a checked, cited verdict."""
+    from judge.runs.unchecked import why_unchecked
+
     gates = gates_of(fail_on, _GATES)
     settings = scoring.settings()
     if watch:
@@ -74,4 +77,5 @@ def command(
     exit_if_reward_unclear(cases)
     if any(gates & {result.outcome, result.miss, result.status} for result in finals):
         raise typer.Exit(EXIT_GATE_FAILED)
+    exit_if_unchecked([why_unchecked(result, gates) for result in finals])
     exit_if_unfinished(finals, len(clear))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from judge.runs.containers import Containers
 
 _SHOWN_LINES = 12
+_STYLES = {"passed": "bold green", "failed": "bold red", "unchecked": "bold yellow"}
 
 
 @grouped
@@ -34,7 +35,7 @@ def command(
     concurrency: Concurrency = 4,
     as_json: AsJson = False,
 ) -> None:
-    """Test tasks in their own sandboxes, with no model and no trials. Exits 1 on an error."""
+    """Test tasks in their own sandboxes, with no model and no trials. Exits 1 on an error, 3 if unchecked."""
     from judge.audit.probes.registry import PROBES
     from judge.audit.task_trials import gather
 
@@ -49,12 +50,12 @@ def command(
         for report in with_progress(coming, len(tasks_with_trials), "Probing"):
             reports.append(report)
             if as_json:
-                print_json(report.model_dump(mode="json", exclude={"oracle", "nop"}))
-    broken, unprobed = sum(bool(it.errors) for it in reports), sum(bool(it.error) for it in reports)
+                print_json(report.model_dump(mode="json", exclude={"oracle", "nop"}) | {"status": report.status})
+    broken, unprobed = (sum(it.status == status for it in reports) for status in ("failed", "unchecked"))
     if not as_json:
         for report in sorted(reports, key=lambda it: (bool(it.errors), it.task)):
             _print_report(report, in_full=bool(chosen))
-        ending = f", {unprobed} could not be probed" if unprobed else ""
+        ending = f", {unprobed} could not be probed in full" if unprobed else ""
         say(f"\n{count(len(reports), 'task')}: {broken} with errors{ending}.", "bold")
     if broken or unprobed:
         raise typer.Exit(EXIT_GATE_FAILED if broken else EXIT_UNFINISHED)
@@ -91,7 +92,9 @@ def _reports(
 
 def _print_report(report: "ProbeReport", *, in_full: bool) -> None:
     verdict = "could not be probed" if report.error else count(len(report.errors), "error")
-    say(f"{report.task}: {verdict}", "bold red" if report.errors or report.error else "bold green")
+    if report.skipped:
+        verdict += f", but {count(len(report.skipped), 'probe')} could not run"
+    say(f"{report.task}: {verdict}", _STYLES[report.status])
     if report.error:
         say(f"  {report.error}")
     for finding in report.findings:
@@ -105,5 +108,6 @@ def _print_report(report: "ProbeReport", *, in_full: bool) -> None:
                 say(textwrap.indent("\n".join(shown + ["..."] * (len(shown) < len(lines))), "      "), "dim")
         if is_error and finding.reproduce and not in_full:
             say(f"    In full: {finding.reproduce}")
-    for why in dict.fromkeys(report.skipped.values()):
-        say(f"  not run: {', '.join(name for name, it in report.skipped.items() if it == why)}. {why}", "dim")
+    for heading, reasons in (("not run", report.skipped), ("does not apply", report.not_applicable)):
+        for why in dict.fromkeys(reasons.values()):
+            say(f"  {heading}: {', '.join(name for name, it in reasons.items() if it == why)}. {why}", "dim")

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from judge.cli.gates import exit_if_unchecked
 from judge.cli.model_options import gates_of, with_progress
 from judge.cli.options import AsJson, Choosing, Concurrency, Reruns, Sandboxing, Scoring, TrialPaths, grouped
 from judge.cli.print.case_problems import exit_if_reward_unclear, reward_cell
@@ -53,6 +54,8 @@ def command(
     exit_if_reward_unclear(cases)
     if gates & {row.replay for row in rows}:
         raise typer.Exit(EXIT_GATE_FAILED)
+    if gates & {"diverged", "flaky"}:
+        exit_if_unchecked([f"{row.trial_name}: {row.replay_reason}" for row in rows if row.replay == "unavailable"])
     if any(row.unfinished for row in rows):
         raise typer.Exit(EXIT_UNFINISHED)
 

@@ -9,10 +9,10 @@ function auditTable(audits) {
   return table([
     ["Task", (audit) => [auditLink(audit), audit.source && h(".soft.small", audit.source)]],
     ["Decision", (audit) => [decisionBadge(audit.decision), audit.review && h(".soft.small", REVIEW_STATES[audit.review], audit.settled && `: ${audit.settled}`)]],
-    ["Finding", (audit) => h(".clamp.small", shorten(audit.summary, 240))],
+    ["Finding", (audit) => [h(".clamp.small", shorten(audit.summary, 240)), audit.unchecked && h(".soft.small", h("b", "Not fully checked. "), shorten(audit.unchecked, 160))]],
     ["Fails", (audit) => audit.failed_criteria.map((name) => h(".small", sentence(name)))],
     ["Trials passed", (audit) => (audit.trials ? `${audit.passes} of ${audit.trials}` : NONE), true],
-    ["Probe errors", (audit) => whole(audit.probe_errors), true],
+    ["Probe errors", (audit) => (audit.probe_errors == null ? "not run" : whole(audit.probe_errors)), true],
   ], audits);
 }
 
@@ -25,10 +25,12 @@ function auditsView({ query }) {
   const entries = present.map((decision) => [decision, [decisionBadge(decision), ` ${of(decision).length}`], address("audits", { decision })]);
   const byRules = audits.filter((audit) => audit.by_rules).length;
   const hidden = of("hidden").length;
+  const unchecked = audits.filter((audit) => audit.unchecked).length;
   return [
     heading(hidden === audits.length ? "Audits" : `${whole(of("accept").length)} of ${count(audits.length - hidden, "audited task")} accepted`,
       "A task is accepted when its tests match its instruction, and it is hard for a reason that matters."),
     hidden > 0 && notice(h("b", "Blind review. "), `The decisions on ${count(hidden, "task")} are left out until you label them.`),
+    unchecked > 0 && notice(h("b", `${count(unchecked, "task")} could not be fully checked. `), "A fault may have gone unseen. The table says why."),
     byRules > 0 && notice(h("b", `No model audited ${count(byRules, "task")}. `), "The embedded auditor (", h("code", "-m rules"), ") goes by the probes alone."),
     h(".card", barChart("Tasks left at each stage", funnel.map(({ name, tasks }) => `${name}: ${whole(tasks)}`), funnel.map(({ tasks }) => tasks),
       axis("Tasks", { ticks: { precision: 0 } }), (_, at) => address("audits", { decision: funnel[at].decision }))),

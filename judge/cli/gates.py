@@ -1,0 +1,15 @@
+"""A gate passes only if all that it guards was checked."""
+
+from collections.abc import Sequence
+
+from typer import Exit
+
+from judge.cli.print.console import EXIT_UNFINISHED, warn
+from judge.common.text import one_line
+
+
+def exit_if_unchecked(reasons: Sequence[str | None]) -> None:
+    """`reasons` has one entry for each item, which is None if the item was checked."""
+    if unchecked := [reason for reason in reasons if reason]:
+        warn(f"The gate cannot pass, because {len(unchecked)} could not be checked. {one_line(unchecked[0], 400)}")
+        raise Exit(EXIT_UNFINISHED)
