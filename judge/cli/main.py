@@ -14,13 +14,14 @@ from judge.errors import RehearError
 from sandbox.base import SandboxError
 
 COMMANDS = {
+    "From trials to a repaired benchmark": ["judge", "audit", "repair", "check"],
     "Get started": ["demo", "doctor"],
-    "Was the verifier right?": ["ls", "replay", "shell", "judge", "show", "recheck"],
-    "Is the task hard, or broken?": ["filter", "probe", "audit", "cheat", "repair", "check", "regress"],
-    "Can the judge be trusted?": ["agree", "calibrate", "plant", "rates"],
-    "Share and review": ["report", "review", "export"],
-    "Distil a benchmark": ["funnel", "select", "timeouts", "hint", "suite", "parity"],
+    "Read and share the results": ["show", "report", "rates", "export", "review", "recheck"],
+    "Look closer at trials": ["ls", "replay", "shell"],
+    "Look closer at tasks": ["filter", "probe", "cheat", "regress"],
     "Bring your own judge": ["seat", "mcp", "export-tasks", "import-verdicts"],
+    "Measure a judge": ["agree", "calibrate", "plant"],
+    "Distil a benchmark": ["funnel", "select", "timeouts", "hint", "suite", "parity"],
 }
 
 
