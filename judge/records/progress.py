@@ -6,12 +6,15 @@ result.json, which holds the trial's id, last of all and not atomically. A trial
 
 import os
 import time
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from judge.common.files import BadRecord, read_json, walk_files
 
 _REWARD_FILES = ("verifier/reward.json", "verifier/reward.txt")
 _ABANDONED_AFTER_SEC = 7 * 24 * 3600
+_DEFAULT_JOB_NAME = "%Y-%m-%d__%H-%M-%S"
 
 
 def has_finished(trial: Path) -> bool:
@@ -29,9 +32,24 @@ def _was_abandoned(trial: Path) -> bool:
     """The agent worked, and nothing has been written for so long that the trial must have been killed."""
     try:
         times = [path.stat().st_mtime for path in walk_files(trial / "agent", trial)]
-        return bool(times) and time.time() - max(*times, trial.stat().st_mtime) > _ABANDONED_AFTER_SEC
+        written = max([*times, trial.stat().st_mtime])
     except (BadRecord, OSError):
         return False
+    # A clone or an unpacked archive has new file times, so the job's own date counts too.
+    return bool(times) and time.time() - min(written, _last_dated(trial.parent) or written) > _ABANDONED_AFTER_SEC
+
+
+def _last_dated(job: Path) -> float | None:
+    """Harbor dates a job's result.json whenever a trial starts or ends. Older versions left only the job's start."""
+    with suppress(BadRecord, ValueError, OverflowError):
+        record = read_json(job / "result.json", job)
+        if isinstance(record, dict):
+            return datetime.fromisoformat(str(record.get("updated_at") or record.get("started_at"))).timestamp()
+    with suppress(ValueError, OverflowError):
+        # A file that is there but cannot be read may be one that Harbor is writing.
+        if not (job / "result.json").exists():
+            return datetime.strptime(job.name, _DEFAULT_JOB_NAME).astimezone().timestamp()
+    return None
 
 
 def job_is_open(job: Path) -> bool:
