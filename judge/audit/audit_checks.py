@@ -10,7 +10,8 @@ from judge.audit.first_phase import ANSWERS, FIRST_PHASE, AnswerChecks
 from judge.audit.flaw_checks import FLAWS, FlawChecks
 from judge.audit.flaws import Decision, FirstPhase, decision_from
 from judge.audit.phases import first_look_tool
-from judge.audit.work_proofs import prove_tool
+from judge.audit.task_trials import TaskFacts
+from judge.audit.work_proofs import PROVE, prove_tool
 from judge.common.prompts import Prompts
 from judge.hearing.citations import check_citations
 from judge.hearing.rubric import Criterion, check_answers
@@ -48,6 +49,17 @@ def audit_tools(prompts: Prompts) -> list[Tool]:
     bases = ["untouched", "oracle"]
     *usual, submit = schemas.tools(prompts, "audit", _AUDIT, bases, several_trials=True)
     return [first_look_tool(prompts, "audit", FIRST_PHASE), *usual, prove_tool(prompts, "audit", bases), submit]
+
+
+def usable_in_audit(tools: Sequence[Tool], facts: TaskFacts) -> list[Tool]:
+    """A tool that this task has no use for would only cost a model a turn."""
+    absent = {
+        "run": not (facts.states or facts.plain),
+        "verify": not facts.states,
+        PROVE: not facts.states,
+        "steps": not facts.task_trials.labelled,
+    }
+    return [tool for tool in tools if not absent.get(tool.name)]
 
 
 @dataclass

@@ -10,7 +10,7 @@ from typing import Any
 from harness_runners.base import Tool
 from judge.audit import rules
 from judge.audit.anchors import BUNDLED_ANCHORS, anchors_for, read_anchors
-from judge.audit.audit_checks import audit_tools
+from judge.audit.audit_checks import audit_tools, usable_in_audit
 from judge.audit.findings import Audit, Finding, ProbeReport
 from judge.audit.hearing import open_audit, open_audit_by_rules
 from judge.audit.plain_container import plain_container
@@ -139,6 +139,7 @@ class TaskUnderAudit(TaskSubject[AuditResult]):
             session,
             lambda tools: rules.rule_on(facts, tools, role.criteria),
             open_audit_by_rules(facts, role.tools, role.criteria),
+            usable_tools=usable_in_audit(role.tools, facts),
         )
 
     def result(self, fields: Mapping[str, Any], heard: Heard[Any] | None) -> tuple[AuditResult, Workings]:

@@ -80,7 +80,8 @@ def test_no_tool_of_the_first_phase_reaches_the_tests(tmp_path, image):
         rehear("audit", *arguments, "-m", server.model, env=server.env)
 
     before = server.conversations[2]
-    assert {result.name for result in before.results} == set(before.tools) - {"first_look"}
+    assert {result.name for result in before.results} >= set(before.tools) - {"first_look"}
+    assert ("prove" in before.tools) == (image == "builds")
     assert SECRET not in before.text and "test_total" not in before.text
     audit, _, results = stored_audit(tmp_path)
     assert [SECRET in text for text in results[-3:-1]] == [True, True]

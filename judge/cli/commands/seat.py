@@ -66,7 +66,7 @@ def open_(
     """Open the next case and print its brief."""
     with _errors():
         seat = SeatFolder.named(seat_id)
-        _say(f"Seat {seat.id}: rebuilding the next case. A task's first can take minutes.", err=True)
+        _say(f"Seat {seat.id}: looking for the next case. Rebuilding a task's first one can take minutes.", err=True)
         with seats.left_if_interrupted(seat):
             case = seats.open_next(seat, seats.SeatArguments(arguments, model, seats.role_of(role)))
     _say(_briefing(seat, case, no_rules) if case else seats.NO_CASE_LEFT)
