@@ -35,6 +35,7 @@ class Calibration(BaseModel):
     kappa_interval: Interval | None
     recall: dict[str, Share]  # of FP and FN, or of reject
     false_alarms: Share  # right verifier results overturned, or sound tasks rejected
+    proven: Share | None = None  # true FP and FN that were both found and proven
     broken_accepted: Share | None = None
     miss_n: int = 0  # true failures that both the labels and the judge graded
     miss_kappa: float | None = None
@@ -50,6 +51,7 @@ class _Answer(NamedTuple):
     given: str | None
     tags: Sequence[str]
     finished: bool
+    proven: bool
 
 
 def shortfalls(result: Calibration, min_kappa: float | None, min_recall: float | None) -> list[str]:
@@ -96,7 +98,7 @@ def _measure(on: str, labels: Rater, judge: Rater, results: Sequence[Stored]) ->
     graded = [answer for answer in _answers(labels, judge, "miss") if answer.given]
     agreement = _share(answers, _is_right)
     kappa, miss_kappa = _kappa(answers, FIXED_LABELS[question]), _kappa(graded, FIXED_LABELS["miss"])
-    broken = [answer for answer in answers if answer.true == "reject"]
+    faulty = [answer for answer in answers if answer.true in faults]
     tags = sorted({tag for answer in answers for tag in answer.tags})
     return Calibration(
         on=on,
@@ -110,7 +112,8 @@ def _measure(on: str, labels: Rater, judge: Rater, results: Sequence[Stored]) ->
         kappa_interval=kappa[1],
         recall={fault: _share([a for a in answers if a.true == fault], _is_right) for fault in faults},
         false_alarms=_share([a for a in answers if a.true in _SOUND], lambda a: a.given in faults),
-        broken_accepted=_share(broken, lambda a: a.given == "accept") if on == "tasks" else None,
+        proven=_share(faulty, lambda a: _is_right(a) and a.proven) if on == "trials" else None,
+        broken_accepted=_share(faulty, lambda a: a.given == "accept") if on == "tasks" else None,
         miss_n=len(graded),
         miss_kappa=miss_kappa[0],
         miss_kappa_interval=miss_kappa[1],
@@ -127,7 +130,7 @@ def _answers(labels: Rater, judge: Rater, question: str) -> list[_Answer]:
         if label and (true := label.label(question)):
             given, tags = rating.label(question) if rating else None, label.answers.get("tags", "").split()
             finished = rating is not None and rating.failure not in ("judge_failed", "no_evidence")
-            answers.append(_Answer(item.cluster, true, given, tags, finished))
+            answers.append(_Answer(item.cluster, true, given, tags, finished, rating is not None and rating.proven))
     return answers
 
 

@@ -1,7 +1,7 @@
 """The splits of the bundled calibration set. A released split never changes; a mended one gets a new name."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from judge.common.bundled_data import CALIBRATION_SET
@@ -11,6 +11,7 @@ from judge.measure.calibration import QUESTIONS
 from judge.measure.calibration_labels import Truth, read_truth
 from judge.measure.labels.model import Rater, Rating
 from judge.records.case import load_trials
+from judge.records.task import Task
 
 # Each split is made of parts: a folder of the set, and the name of the part's rows in that folder's labels.
 # A task in a later part replaces the task of the same name, and its trials.
@@ -41,6 +42,8 @@ class Split:
             ratings["trials"] = [it for it in ratings["trials"] if it.task not in added_tasks] + added["trials"]
             task_folders |= {task: root / "tasks" / task for task in added_tasks}
             trial_folders |= {trial.id: trial.path for trial in load_trials([root / "trials"])}
+        # A mended task keeps its name, so only its digest keeps an audit of the other version from counting.
+        ratings["tasks"] = [replace(it, task_digest=Task.load(task_folders[it.item]).digest) for it in ratings["tasks"]]
         truth = Truth({on: Rater(f"the {name} split", own) for on, own in ratings.items()})
         return cls(truth, sorted(task_folders.values()), sorted(trial_folders[it.item] for it in ratings["trials"]))
 

@@ -70,6 +70,7 @@ def _cells(result: "Calibration") -> dict[str, str]:
     }
     if result.broken_accepted is None:
         cells |= {f"{label} recall": fraction(found) for label, found in result.recall.items()}
+        cells["FP and FN proven"] = fraction(result.proven) if result.proven else "-"
         cells["Right results overturned"] = fraction(result.false_alarms)
         miss = f"{figure(result.miss_kappa, result.miss_kappa_interval)} on {result.miss_n}"
         cells["κ on almost, far, timeout"] = miss if result.miss_n else "-"

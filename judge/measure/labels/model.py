@@ -36,6 +36,7 @@ class Rating:
     rationale: str = ""
     explanations: Mapping[str, str] = field(default_factory=dict)  # for each criterion
     failure: str | None = None  # a judge's status, when it gave no answer
+    proven: bool = False  # a judge's answer rests on a proof that held
     picked: bool = False  # known to have been labelled for its verdict, and not drawn at random
 
     def label(self, question: str, allowed: Sequence[str] | None = None) -> str | None:

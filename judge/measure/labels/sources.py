@@ -114,6 +114,7 @@ def _of_verdict(result: CaseResult) -> Rating:
         rationale=result.summary,
         explanations={column_name(name): answer.explanation for name, answer in result.criteria.items()},
         failure=None if result.outcome else result.status,
+        proven=bool(result.proven),
     )
 
 
