@@ -101,7 +101,8 @@ class Selection:
         if self.passing and self.failing:
             raise RehearError("--passing and --failing exclude each other. Give one, or neither for all trials.")
         if self.passing or self.failing:
-            cases = [case for case in cases if case.passed == self.passing]
+            # A trial whose result cannot be read may be of either kind, so it is kept and reported.
+            cases = [it for it in cases if it.passed == self.passing or it.trial.problem or it.needs_reward_key]
         if self.sample is not None:
             # Drawn by id, so that the same seed picks the same trials after they move.
             ids = sorted(case.trial.id for case in cases)

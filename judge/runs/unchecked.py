@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from judge.runs.stored import AuditResult, CaseResult, Stored
+from judge.runs.stored import AuditResult, CaseResult, CheatResult, Stored
 
 _OF_A_PASS = {"TP", "FP"}
 _OF_A_FAILURE = {"TN", "FN", "almost", "far", "timeout"}
@@ -37,10 +37,19 @@ def why_task_unchecked(audit: AuditResult) -> str | None:
     return None
 
 
+def why_search_unchecked(search: CheatResult, gates: Set[str]) -> str | None:
+    """Set when the search came to no answer, or left open a script that would be one of `gates` if it were proved."""
+    if unproved := [cheat for cheat in search.unproved if cheat.needs in gates]:
+        return f"This passes the verifier, and no proof settles whether it is a cheat: {unproved[0].summary}"
+    return None if search.status == "judged" else search.reason or search.status
+
+
 def why_unchecked(result: Stored, gates: Set[str]) -> str | None:
     """The reason, after the name of the trial or the task."""
     if isinstance(result, CaseResult) and (why := why_trial_unchecked(result, gates)):
         return f"{result.trial_name}: {why}"
     if isinstance(result, AuditResult) and gates and (why := why_task_unchecked(result)):
+        return f"{result.task}: {why}"
+    if isinstance(result, CheatResult) and gates and (why := why_search_unchecked(result, gates)):
         return f"{result.task}: {why}"
     return None

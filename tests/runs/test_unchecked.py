@@ -21,6 +21,11 @@ def task(tmp_path):
     return make_task(tmp_path / "tasks/sum")
 
 
+@pytest.fixture
+def no_engine(tmp_path):
+    return {"DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
+
+
 def without_privilege(*arguments, env):
     """Root reads closed folders too, unless it gives up the right to."""
     prefix = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.getuid() == 0 else []
@@ -29,7 +34,7 @@ def without_privilege(*arguments, env):
 
 
 def test_a_running_trial_gets_no_outcome_and_is_counted_once_when_it_ends(tmp_path, task, no_engine):
-    result = make_trial(tmp_path / "job/live", task, 1) / "result.json"
+    result = make_trial(tmp_path / "job/live", task) / "result.json"
     record = result.read_text()
     result.write_text("")
     rehear("judge", tmp_path / "job", "-o", tmp_path / "run", *RULES, env=no_engine, expect=3)
@@ -43,7 +48,7 @@ def test_a_running_trial_gets_no_outcome_and_is_counted_once_when_it_ends(tmp_pa
 
 def test_closed_folders_cost_only_their_own_trials_and_are_named(tmp_path, task, no_engine):
     for name in ("open", "whole", "agent", "verifier"):
-        make_trial(tmp_path / "job" / name, task, 1)
+        make_trial(tmp_path / "job" / name, task)
     closed = [tmp_path / "job" / name for name in ("whole", "agent/agent", "verifier/verifier")]
     for folder in closed:
         folder.mkdir(exist_ok=True)
@@ -73,7 +78,7 @@ def test_a_closed_task_does_not_vanish_from_an_audit(tmp_path, task, no_engine):
 
 
 def test_no_gate_passes_without_an_engine(tmp_path, task, no_engine):
-    make_trial(tmp_path / "job/one", task, 1)
+    make_trial(tmp_path / "job/one", task)
     for command in (["judge", tmp_path / "job", "--fail-on", "FP"], ["audit", task, "--fail-on", "reject"]):
         done = rehear(*command, "-o", tmp_path / "run", *RULES, env=no_engine, expect=3)
         assert "The gate cannot pass" in done.stderr

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from judge.cli.gates import exit_if_unchecked
 from judge.cli.hear import hear_with_progress, print_dry_run
 from judge.cli.model_options import Judging, Limiting, OutRun, exit_if_unfinished, gates_of, tell_ending, with_progress
 from judge.cli.options import AsJson, DryRun, Sandboxing, Scoring, TaskPaths, flag_in, grouped
@@ -41,6 +42,7 @@ def command(
     from judge.audit.task_trials import choose, gather
     from judge.common.prompts import Prompts
     from judge.roles.cheat import Cheater
+    from judge.runs.unchecked import why_unchecked
 
     gates = gates_of(fail_on, ("agent_view", "tests"))
     if sandboxing.replay_network:
@@ -75,6 +77,7 @@ def command(
     tell_ending(run, resumed, len(chosen) - len(finished), as_json=as_json)
     if any(cheat.needs in gates for result in results for cheat in result.cheats):
         raise typer.Exit(EXIT_GATE_FAILED)
+    exit_if_unchecked([why_unchecked(result, gates) for result in results])
     if obstacles or was_stopped:
         raise typer.Exit(EXIT_UNFINISHED)
     exit_if_unfinished(results, len(chosen) * len(panel.judges))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from judge.cli.gate_options import AcceptedFile, SuitePlace, add_runs_to_suite, write_output
+from judge.cli.gates import exit_if_unchecked
 from judge.cli.model_options import with_progress
 from judge.cli.options import AsJson, Concurrency, Sandboxing, Scoring, TaskPaths, TrialRoots, grouped
 from judge.cli.print.console import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, note, print_json, say
@@ -43,8 +44,7 @@ def command(
     settings = scoring.settings()
     subjects, _ = gather(tasks, (), settings)
     accepted_findings, folder = AcceptedFindings.load(accepted, tasks[0]), open_suite(suite, tasks[0], bool(runs))
-    if runs:
-        add_runs_to_suite(folder, runs, settings, tasks, trials or ())
+    unreadable = add_runs_to_suite(folder, runs, settings, tasks, trials or ()).unreadable if runs else []
     if since is not None:
         shared = [folder.path, accepted or default_file(tasks[0]), *filter(None, [settings.path])]
         changed = changed_since(since, [each.path for each in subjects], shared)
@@ -65,6 +65,7 @@ def command(
     statuses = {check.status for check in checks}
     if "failed" in statuses:
         raise Exit(EXIT_GATE_FAILED)
+    exit_if_unchecked(unreadable)
     if "unchecked" in statuses or len(checks) < len(subjects):
         raise Exit(EXIT_UNFINISHED)
 

@@ -122,7 +122,7 @@ def _next_step(report: "FunnelReport", run: Path) -> str:
     held = {(state.stage, state.status) for state in report.tasks if state.status in ("waiting", "unfinished")}
     steps = (
         [f"Settle the waiting tasks with `rehear review {run} --reviewer NAME`."]
-        if ("review", "waiting") in held
+        if held & {("review", "waiting"), ("judge", "waiting")}
         else []
     )
     steps += ["Add --yes to let agents try the repaired tasks."] if ("rerun", "waiting") in held else []

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from judge.cli.gate_options import SuitePlace, write_output
+from judge.cli.gates import exit_if_unchecked
 from judge.cli.model_options import with_progress
 from judge.cli.options import AsJson, Concurrency, JudgeName, Sandboxing, SettingsFile, TrialRoots, grouped
 from judge.cli.print.console import (
@@ -52,9 +53,11 @@ def command(
     task_folders_under(tasks)
     settings, folder = Settings.load(settings_file), SuiteFolder(suite or default_place(tasks))
     tell = note if as_json else say
+    unreadable: list[str] = []
     if run:
         results = Results.load([run], judge, settings)
-        for problem in results.unreadable:
+        unreadable += results.unreadable
+        for problem in unreadable:
             warn(problem)
         for left in add_results(folder, results, InputFinder([tasks], trials or ())):
             if as_json:
@@ -88,5 +91,6 @@ def command(
     write_output(junit, "--junit", junit_xml("rehear regress", cases))
     if tally.keys() & set(WRONG):
         raise typer.Exit(EXIT_GATE_FAILED)
+    exit_if_unchecked(unreadable)
     if tally["unchecked"]:
         raise typer.Exit(EXIT_UNFINISHED)

@@ -31,6 +31,7 @@ def command(
     from judge.curation.select import SelectRules, select_tasks
     from judge.curation.select_dataset import find_candidates, write_dataset
     from judge.runs.results import Results
+    from judge.runs.unchecked import why_task_unchecked
 
     settings = scoring.settings()
     results = Results.load([run], judge, settings)
@@ -46,6 +47,10 @@ def command(
         print_json(selection)
     else:
         _print(selection)
+    selected = {(choice.source, choice.task) for choice in selection.selected}
+    for audit in (task.result for task in results.tasks):
+        if (audit.source, audit.task) in selected and (why := why_task_unchecked(audit)):
+            warn(f"{task_label(audit.source, audit.task)} is selected, but was not checked in full. {why}")
     if len(selection.selected) < rules.size:
         warn(f"Only {len(selection.selected)} of the {rules.size} tasks asked for could be selected.")
     if output:

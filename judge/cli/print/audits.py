@@ -40,6 +40,9 @@ def print_audits(audits: Sequence["AuditResult"]) -> None:
     say(f"{count(len(audits), 'task')}: {', '.join(f'{n} {name}' for name, n in tally.items())}.", "bold")
     if unrun := [audit for audit in audits if audit.no_sandbox]:
         say(f"Audited from the records alone: {len(unrun)}. The first because: {unrun[0].no_sandbox}", "yellow")
+    if partial := [audit for audit in audits if audit.probes_not_run]:
+        first = f"{partial[0].task}: {', '.join(partial[0].probes_not_run)}"
+        say(f"Audited although some probes could not run: {len(partial)}. The first is {first}.", "yellow")
     if any(audit.by_rules for audit in audits):
         say(RULES_NOTE, "yellow")
 
@@ -61,6 +64,10 @@ def print_audit(audit: "AuditResult") -> None:
         print_table(["Requirement", "Check", "Link", "Cited"], rows)
     for finding in audit.findings:
         say(f"Probe {finding.probe}, {finding.severity}: {finding.message}")
+    for probe, why in audit.probes_not_run.items():
+        say(f"Probe {probe} could not run: {why}", "yellow")
+    if audit.no_sandbox:
+        say(f"Audited from the records alone, with no probe: {audit.no_sandbox}", "yellow")
     if audit.repair:
         say(f"\nRepair: {audit.repair}", "bold")
     if audit.by_rules:

@@ -26,6 +26,7 @@ from judge.runs.results import Results
 from judge.runs.reviews import task_key
 from judge.runs.run import Run, is_final
 from judge.runs.stored import AuditResult, CaseResult
+from judge.runs.unchecked import why_task_unchecked
 
 
 @dataclass(frozen=True)
@@ -155,9 +156,14 @@ class Funnel:
             elif audit.decision == "reject":
                 entry.drop_as_broken(audit.summary)
             elif audit.decision != "accept":
-                entry.stop("dropped" if self.rules.review == "none" else "waiting", f"Unsure: {audit.summary}")
+                self._leave_to_reviewers(entry, f"Unsure: {audit.summary}")
+            elif why := why_task_unchecked(audit):
+                self._leave_to_reviewers(entry, f"The auditor accepts it, but it was not checked in full. {why}")
             elif self.rules.review == "all":
                 entry.stop("waiting", "The auditor accepts it, and reviewers have not yet settled it.")
+
+    def _leave_to_reviewers(self, entry: FunnelTask, reason: str) -> None:
+        entry.stop("dropped" if self.rules.review == "none" else "waiting", reason)
 
     def _judge(self, entries: list[FunnelTask]) -> None:
         """Trials are heard on the task that they ran. A false verdict drops it, unless there is a repair to test."""
@@ -175,6 +181,8 @@ class Funnel:
                 )
             elif left := len(own) - len(entry.verdicts):
                 entry.stop("unfinished", f"{left} of its {len(own)} trials could not be judged yet.")
+            elif not entry.repaired and (open_cases := sum(each.status == "undecided" for each in entry.verdicts)):
+                self._leave_to_reviewers(entry, f"The judge left {open_cases} of its {len(own)} trials undecided.")
 
     def _regress(self, entries: list[FunnelTask]) -> None:
         repaired = [entry for entry in entries if entry.repaired]
