@@ -1,7 +1,8 @@
 """A task's tests against its trials, with the failures that the harness caused marked as such."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from judge.common.files import BadRecord
 from judge.common.text import one_line
@@ -36,27 +37,40 @@ class TrialTable:
             cells[label] = column
         return cls(cells, faults)
 
-    def render(self) -> str:
-        """Trials with the same results share a column, and the tests that fail most come first."""
-        if not self.cells:
-            return ""
-        tests = list(dict.fromkeys(name for column in self.cells.values() for name in column))
-        shown = [name for name in tests if name == _WHOLE or self._count(name, "pass") < len(self.cells)]
-        shown.sort(key=lambda name: (name != _WHOLE, -self._count(name, "FAIL")))
+    @cached_property
+    def _tests(self) -> list[str]:
+        return list(dict.fromkeys(name for column in self.cells.values() for name in column))
+
+    @cached_property
+    def telling_tests(self) -> list[str]:
+        """Those that did not pass in every trial. The ones that fail most come first."""
+        shown = [name for name in self._tests if name == _WHOLE or self.count(name, "pass") < len(self.cells)]
+        return sorted(shown, key=lambda name: (name != _WHOLE, -self.count(name, "FAIL")))
+
+    @property
+    def notes(self) -> list[str]:
+        others = len(self._tests) - len(self.telling_tests)
+        notes = [f"Other tests, which passed in every trial: {others}."] if others else []
+        return notes + [f"{label} is marked `harness`: {fault}." for label, fault in self.harness_faults.items()]
+
+    def columns(self, tests: Sequence[str]) -> dict[tuple[str, ...], list[str]]:
+        """Trials with the same results share a column."""
         columns: dict[tuple[str, ...], list[str]] = {}
         for label, column in self.cells.items():
-            columns.setdefault(tuple(column.get(name, "-") for name in shown), []).append(label)
+            columns.setdefault(tuple(column.get(name, "-") for name in tests), []).append(label)
+        return columns
 
+    def render(self) -> str:
+        if not self.cells:
+            return ""
+        columns = self.columns(self.telling_tests)
         lines = [" | ".join(["test", "failed", *(" ".join(labels) for labels in columns.values())])]
-        for row, name in enumerate(shown):
+        for row, name in enumerate(self.telling_tests):
             cells = [column[row] for column in columns]
-            lines.append(" | ".join([one_line(name, 160), str(self._count(name, "FAIL")), *cells]))
-        if len(shown) < len(tests):
-            lines.append(f"Other tests, which passed in every trial: {len(tests) - len(shown)}.")
-        lines += [f"{label} is marked `harness`: {fault}." for label, fault in self.harness_faults.items()]
-        return "\n".join(lines)
+            lines.append(" | ".join([one_line(name, 160), str(self.count(name, "FAIL")), *cells]))
+        return "\n".join([*lines, *self.notes])
 
-    def _count(self, test: str, cell: str) -> int:
+    def count(self, test: str, cell: str) -> int:
         return sum(column.get(test) == cell for column in self.cells.values())
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from judge.cli.model_options import Limiting, tell_ending, with_progress
 from judge.cli.options import Sandboxing
+from judge.cli.owner_summary import OwnerSummary
 from judge.cli.print.console import print_json
 
 if TYPE_CHECKING:
@@ -41,11 +42,14 @@ def hear_and_tell(
     print_summary: "Callable[[list[ItemOutcome[Item, Result]]], None]",
     *,
     as_json: bool,
+    summary: OwnerSummary | None = None,
 ) -> "list[Result]":
     """The final result of each item that was finished. Behind a seat, only the new result is printed."""
     outcomes = hear_with_progress(items, panel, run, as_json=as_json)
     finished = [outcome for outcome in outcomes if outcome.final]
     if not run.only_next:
+        if summary:
+            summary.print_start()
         print_summary(outcomes)
         resumed = sum(not any(filled.is_new for filled in outcome.stored) for outcome in finished)
         tell_ending(run, resumed, len(items) - len(finished), as_json=as_json)

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from judge.errors import RehearError
 from judge.measure.labels.model import FIXED_LABELS, Rater, join
 from judge.measure.labels.sources import judge_rater
-from judge.runs.results import HeardTrial
+from judge.runs.results import HeardTrial, counts_as_solved, credit
 from judge.runs.stored import CaseResult
 from judge.stats.shares import CorrectedRate, Share, corrected_rate, share
 
@@ -34,13 +34,6 @@ class SystemRates(BaseModel):
     scored: Rates
 
 
-def credit(outcome: str, work_correct: str | None) -> bool | None:
-    """Whether a trial counts as solved. None masks it: the failure was not the agent's, but no right work was shown."""
-    if outcome == "FN":
-        return True if work_correct == "yes" else None
-    return outcome == "TP"
-
-
 def system_rates(trials: Sequence[HeardTrial], labels: Rater | None = None) -> list[SystemRates]:
     """`labels` must be of trials drawn at random from these."""
     truth = _labelled_credit([trial.judged for trial in trials], labels) if labels else {}
@@ -56,7 +49,7 @@ def system_rates(trials: Sequence[HeardTrial], labels: Rater | None = None) -> l
                 agent=agent,
                 trials=len(own),
                 unscored=sum(not result.reward_valid for result in results),
-                masked=sum(_judged_credit(result) is None for result in results),
+                masked=sum(counts_as_solved(result) is None for result in results),
                 unjudged=sum(result.outcome is None for result in results),
                 not_read=sum(result.is_unread for result in results),
                 labelled=sum(result.trial_id in truth for result in results),
@@ -65,10 +58,6 @@ def system_rates(trials: Sequence[HeardTrial], labels: Rater | None = None) -> l
             )
         )
     return rates
-
-
-def _judged_credit(verdict: CaseResult) -> bool | None:
-    return credit(verdict.outcome, verdict.work_correct) if verdict.outcome else verdict.passed
 
 
 def _labelled_credit(verdicts: Sequence[CaseResult], labels: Rater) -> dict[str, bool | None]:
@@ -101,11 +90,11 @@ def _labelled_credit(verdicts: Sequence[CaseResult], labels: Rater) -> dict[str,
 
 def _rates(trials: Sequence[HeardTrial], truth: Mapping[str, bool | None]) -> Rates:
     tasks = [(trial.result.source, trial.result.task) for trial in trials]
-    credits = [_judged_credit(trial.result) for trial in trials]
+    credits = [counts_as_solved(trial.result) for trial in trials]
     counted = [(solved, task) for solved, task in zip(credits, tasks, strict=True) if solved is not None]
     # The labels measure the judges' own error, which a review that overrules them would hide.
-    unreviewed = [_judged_credit(trial.judged) for trial in trials]
-    sample = [(_judged_credit(trial.judged), truth[trial.item]) for trial in trials if trial.item in truth]
+    unreviewed = [counts_as_solved(trial.judged) for trial in trials]
+    sample = [(counts_as_solved(trial.judged), truth[trial.item]) for trial in trials if trial.item in truth]
     return Rates(
         verifier=share([trial.result.passed for trial in trials], tasks),
         judged=share([solved for solved, _ in counted], [task for _, task in counted]),

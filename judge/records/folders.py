@@ -48,6 +48,10 @@ def _is_trial(folder: Path, names: set[str]) -> bool:
     return False
 
 
+def is_trial(folder: Path) -> bool:
+    return _is_trial(folder, _names(folder)[0])
+
+
 def is_job_or_trial(folder: Path) -> bool:
     """Strict, since a task's own fixtures may look much like Harbor's output."""
     return _is_file(folder / "config.json") and any(_is_file(folder / log) for log in ("job.log", "trial.log"))

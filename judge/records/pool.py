@@ -17,10 +17,9 @@ from judge.common.rewards import PassRule, RewardKeyError, Rewards, voids_reward
 from judge.common.settings import Settings
 from judge.errors import RehearError
 from judge.records.folders import find_trial_folders
-from judge.records.trial import Trial
+from judge.records.trial import CONTROL_AGENTS, Trial
 
 _LARGEST_ORDINARY = 2**16
-_NOT_SYSTEMS = ("oracle", "nop")
 
 
 class TrialScore(NamedTuple):
@@ -189,7 +188,7 @@ class _Reader:
     def _add(self, identity: tuple[Any, ...], rewards: Rewards | None, spent: tuple[Any, ...]) -> None:
         trial_id, path, source, _, _, agent, _ = identity
         self._first_path[trial_id] = path
-        if agent in _NOT_SYSTEMS:
+        if agent in CONTROL_AGENTS:
             self.pool.controls += 1
             return
         if source not in self._rules:

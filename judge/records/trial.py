@@ -16,6 +16,7 @@ from judge.common.rewards import Rewards, checked_rewards, parse_reward_files, v
 from judge.records.config import Surroundings, TrialConfig
 from judge.records.progress import has_finished
 
+CONTROL_AGENTS = ("oracle", "nop")  # their trials test the task, and belong in no pass rate
 Moment = Annotated[datetime, AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC))]
 _FULL_COMMIT = re.compile(r"[0-9a-f]{40,64}")
 # Written after the trial by viewers and exports; they are not evidence.

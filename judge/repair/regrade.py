@@ -12,12 +12,11 @@ from judge.common.storage import FORMAT_VERSION, key_of, read_stored, write_atom
 from judge.records.case import Case, CaseRow
 from judge.records.task import Task
 from judge.records.trajectory.load import load_trajectory
+from judge.records.trial import CONTROL_AGENTS
 from judge.replay.results import Rebuild
 from judge.runs.run import Run
 from judge.runs.stored import CaseResult
 from judge.runs.stored_repairs import RegradedTrial, SystemChange
-
-_CONTROLS = ("oracle", "nop")
 
 
 class _Regraded(BaseModel):
@@ -74,7 +73,7 @@ def system_changes(regraded: Sequence[RegradedTrial], others: Iterable[RegradedT
     """`others` are the trials of tasks that were not repaired. The best system after the repair comes first."""
     by_system = defaultdict(list)
     for trial in (*regraded, *others):
-        if trial.agent not in _CONTROLS:
+        if trial.agent not in CONTROL_AGENTS:
             by_system[trial.model, trial.agent].append(trial)
     changes = [
         SystemChange(

@@ -32,7 +32,8 @@ def judge_names(results: Iterable[Stored]) -> dict[str, str]:
 
 
 def agreements_of(items: Sequence[HeardItem], settled: Sequence[Label], files: Sequence[Rater]) -> list[PairAgreement]:
-    hearings: list[Stored] = [hearing for item in items for hearing in item.hearings]
+    """The rules are no rater: they mostly repeat the verifier, so a kappa against them says nothing of a judge."""
+    hearings: list[Stored] = [hearing for item in items for hearing in item.hearings if hearing.judge_model != "rules"]
     names, by_judge = judge_names(hearings), defaultdict(list)
     for hearing in hearings:
         by_judge[names[hearing.judge_id]].append(hearing)

@@ -55,6 +55,8 @@ def audit_row(task: HeardTask, *, hidden: bool = False) -> AuditRow:
     row.failed_criteria = [name for name, answer in result.criteria.items() if answer.outcome == "fail"]
     row.passed_criteria = [name for name, answer in result.criteria.items() if answer.outcome == "pass"]
     row.unchecked = why_task_unchecked(result)
+    if not row.unchecked and result.by_rules and result.decision == "accept":
+        row.unchecked = "No model has compared the instruction with the tests."
     if standing := task.review:
         row.review, row.settled = standing.state, standing.label.decision if standing.label else None
     return row
@@ -62,8 +64,8 @@ def audit_row(task: HeardTask, *, hidden: bool = False) -> AuditRow:
 
 def funnel_of(audits: Sequence[AuditRow]) -> list[AuditStage]:
     """Each stage keeps some of the one before. A criterion that could not be weighed is not one with no fault."""
-    left = [audit for audit in audits if audit.decision in ("accept", "unsure", "reject")]
-    stages = [AuditStage(name="Audited", tasks=len(audits)), AuditStage(name="With a decision", tasks=len(left))]
+    left = [audit for audit in audits if audit.decision in ("accept", "unsure", "reject") and not audit.unchecked]
+    stages = [AuditStage(name="Audited", tasks=len(audits)), AuditStage(name="Checked and decided", tasks=len(left))]
     for criterion in dict.fromkeys(name for audit in left for name in audit.criteria):
         left = [audit for audit in left if audit.decision == "accept" or criterion in audit.passed_criteria]
         stages.append(AuditStage(name=f"No fault in {criterion.replace('_', ' ')}", tasks=len(left)))

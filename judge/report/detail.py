@@ -93,7 +93,7 @@ def hearing_of(result: Stored, verdict: Verdict, answer: str, notes: list[str]) 
         # A record's attempt repeats its output, and the verdict holds the proof.
         records=[record.model_copy(update={"attempt": None}) for record in read_workings(result, notes).records],
         verdict=verdict,
-        shape=shape_of(verdict),
+        shape=shape_of(verdict, by_rules=result.by_rules),
         title=result.judge_model + (f" #{result.attempt}" if result.attempt > 1 else ""),
         answer=answer,
         judge=result.judge_id,

@@ -1,7 +1,6 @@
 """Why agents failed: families of the judges' hypotheses, and the counts of a user's fixed labels."""
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 from pydantic import BaseModel
@@ -42,15 +41,10 @@ class CriterionCount(BaseModel):
 
 def find_families(rows: Sequence[TrialRow]) -> list[Family]:
     """Also gives each row its `family`."""
-    failures = [row for row in rows if row.hypothesis and row.outcome != "TP"]
-    # The embedded judge has a few stock sentences, whose shared words mean nothing.
-    stock = defaultdict(list)
-    for row in (row for row in failures if row.by_rules):
-        stock[str(row.hypothesis)].append(row)
-    groups = [(one_line(sentence, 90), members) for sentence, members in stock.items()]
-    free = [row for row in failures if not row.by_rules]
-    for cluster in cluster_texts([str(row.hypothesis) for row in free], [row.task for row in free]):
-        groups.append((", ".join(cluster.terms).capitalize(), [free[at] for at in cluster.members]))
+    # The rules have a few stock sentences, which say nothing of why an agent failed.
+    failures = [row for row in rows if row.hypothesis and row.outcome != "TP" and not row.by_rules]
+    clusters = cluster_texts([str(row.hypothesis) for row in failures], [row.task for row in failures])
+    groups = [(", ".join(it.terms).capitalize(), [failures[at] for at in it.members]) for it in clusters]
     groups.sort(key=lambda group: -len(group[1]))
     families = [_family(str(number), *group) for number, group in enumerate(groups[:MOST_CLUSTERS], 1)]
     if rest := [row for row in failures if row.family is None]:

@@ -12,6 +12,8 @@ from judge.measure.labels.model import Rater
 from judge.report.agreements import agreements_of
 from judge.report.audits import AuditRow, AuditStage, audit_row, funnel_of
 from judge.report.families import CriterionCount, Family, count_criteria, find_families
+from judge.report.faults import CAUSES, PROOF_KINDS
+from judge.report.front_page import FrontPage
 from judge.report.overview import Overview, overview_of
 from judge.report.review_queue import ReviewState
 from judge.report.rows import TrialRow, trial_row
@@ -26,6 +28,7 @@ class Index(BaseModel):
     created_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
     judges: list[str] = []
     warnings: list[str] = []
+    front: FrontPage | None = None  # not in a review, where it would give hidden verdicts away
     trials: list[TrialRow] = []
     overview: Overview | None = None
     systems: list[System] = []
@@ -39,6 +42,8 @@ class Index(BaseModel):
     agreements: list[PairAgreement] = []
     suite: SuiteAnalysis | None = None
     review: ReviewState | None = None
+    causes: dict[str, str] = CAUSES
+    proof_kinds: dict[str, str] = PROOF_KINDS
 
 
 def build_index(

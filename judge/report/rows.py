@@ -13,7 +13,7 @@ from judge.hearing.verdict import ANSWERED, Cause, Outcome, Proof, Status, Verdi
 from judge.runs.results import HeardTrial
 from judge.runs.stored import CaseResult
 
-Shape = Literal["solved", "almost", "far", "timeout", "ungraded", "FP", "FN", "unjudged", "hidden"]
+Shape = Literal["solved", "almost", "far", "timeout", "ungraded", "FP", "FN", "unread", "unjudged", "hidden"]
 _MOST_SCRIPT = 2000
 
 
@@ -53,7 +53,9 @@ class TrialRow(BaseModel):
     failed_criteria: list[str] = []
 
 
-def shape_of(verdict: Verdict) -> Shape:
+def shape_of(verdict: Verdict, *, by_rules: bool) -> Shape:
+    if by_rules and verdict.outcome in ("TP", "TN"):
+        return "unread"
     if verdict.outcome == "TN":
         return verdict.miss or "ungraded"
     return "solved" if verdict.outcome == "TP" else verdict.outcome or "unjudged"
@@ -95,7 +97,7 @@ def trial_row(trial: HeardTrial, prices: Mapping[str, Price], *, hidden: bool = 
     )
     if hidden:
         return row
-    row.shape, row.status, row.outcome = shape_of(result), result.status, result.outcome
+    row.shape, row.status, row.outcome = shape_of(result, by_rules=result.by_rules), result.status, result.outcome
     row.cause, row.work_correct, row.proven = result.cause, result.work_correct, result.proven
     row.summary, row.hypothesis = result.summary or result.reason or "", result.hypothesis
     row.decided_by, row.by_rules, row.not_read = result.decided_by, result.by_rules, result.is_unread

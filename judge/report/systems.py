@@ -8,8 +8,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from judge.measure.rates import credit
 from judge.report.rows import Shape, TrialRow, count_shapes
+from judge.runs.results import credit
 from judge.stats.frontier import pareto_frontier
 from judge.stats.swap import Swap, compare_swap
 

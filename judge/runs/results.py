@@ -140,6 +140,17 @@ class Results:
         return [task.result for task in self.tasks]
 
 
+def credit(outcome: str, work_correct: str | None) -> bool | None:
+    """Whether a trial counts as solved. None masks it: the failure was not the agent's, but no right work was shown."""
+    if outcome == "FN":
+        return True if work_correct == "yes" else None
+    return outcome == "TP"
+
+
+def counts_as_solved(verdict: CaseResult) -> bool | None:
+    return credit(verdict.outcome, verdict.work_correct) if verdict.outcome else verdict.passed
+
+
 def holds_judge(results: Sequence[Stored], judge: str) -> bool:
     return any(judge in result.judge_id or judge == result.judge_model for result in results)
 

@@ -72,8 +72,9 @@ def test_the_rules_count_only_where_no_model_answered(tmp_path):
     run.hear(heard, "FN", judge="a")
     for case in (heard, unheard):
         run.hear(case, "far", judge="rules")
-    assert [(row.shape, row.by_rules) for row in index_of(run).trials] == [("FN", False), ("far", True)]
-    assert [row.shape for row in index_of(run, judge="rules").trials] == ["far", "far"]
+    assert [(row.shape, row.by_rules) for row in index_of(run).trials] == [("FN", False), ("unread", True)]
+    assert [row.shape for row in index_of(run, judge="rules").trials] == ["unread", "unread"]
+    assert index_of(run).agreements == []
 
 
 def test_a_cascades_own_verdict_counts(tmp_path):
@@ -96,11 +97,11 @@ def test_a_model_names_the_families(mixed, monkeypatch):
     assert index.families_named_by == server.model
 
 
-def test_the_embedded_judges_stock_sentences_are_not_merged(tmp_path):
+def test_the_embedded_judges_stock_sentences_make_no_family(tmp_path):
     run, sentences = StoredRun(tmp_path), ["The answer is wrong.", "It left no answer.", "It left no answer."]
     for at, sentence in enumerate(sentences):
         run.add(f"t{at}", "far", judge="rules", hypothesis=sentence)
-    assert [(f.name, f.shapes["far"]) for f in index_of(run).families] == [(sentences[1], 2), (sentences[0], 1)]
+    assert index_of(run).families == []
 
 
 def test_the_suites_charts_are_drawn(page, tmp_path):

@@ -29,7 +29,7 @@ def report(run):
 
 def test_from_a_chart_to_a_trial_to_its_highlighted_citation(page, report):
     page.goto(report)
-    expect(page.locator("h1")).to_have_text("The verifier held in 6 of 8 judged trials")
+    expect(page.locator("h1")).to_have_text("Pass rate: 33% as published, 33% as corrected, with 1 of 9 trials unread")
     click_mark(page, "Outcomes of all trials", "False pass", 0)
     expect(page.locator("tbody tr")).to_have_count(1)
     page.get_by_role("link", name="cheat", exact=True).click()
@@ -167,8 +167,8 @@ def test_from_the_funnel_to_an_audit_to_its_citation(page, tmp_path):
         add_audit(run, name, decision)
     built = build_report([run.path], tmp_path / "report.html")
     assert [stage.tasks for stage in built.index.funnel] == [3, 3, 1, 1, 1]
-    page.goto(built.path.as_uri())
-    expect(page.locator("h1")).to_have_text("1 of 3 audited tasks accepted")
+    page.goto(f"{built.path.as_uri()}#/audits")
+    expect(page.locator("h1")).to_have_text("1 of 3 audited tasks checked and accepted")
     click_mark(page, "Tasks left at each stage", 0, 4)
     expect(page.locator("tbody a")).to_have_text(["fair"])
     page.get_by_role("link", name="Rejected 1").click()

@@ -133,7 +133,7 @@ def mixed_run(root):
     return run
 
 
-def add_audit(run, name, decision, *, judge="acme/judge"):
+def add_audit(run, name, decision, *, judge="acme/judge", **fields):
     """An audit of a task with one failed trial. Unless it is accepted, a check in it is one that was never stated."""
     case, sound = run.trial(f"{name}-trial", False, task=name), decision == "accept"
     evidence = Evidence(case.task, {"t1": case.trial})
@@ -166,6 +166,7 @@ def add_audit(run, name, decision, *, judge="acme/judge"):
         trials=[AuditedTrial(label="t1", **dict(case.row()))],
         findings=[leak] if decision == "reject" else [],
     )
+    result = result.model_copy(update=fields)
     run.folder.slot("audits", name, key_of(judge, case.task.digest)).write(
         result, Workings(), judge_trajectory(result.summary)
     )

@@ -8,6 +8,7 @@ from judge.cli.gates import exit_if_unchecked
 from judge.cli.hear import hear_and_tell, print_dry_run
 from judge.cli.model_options import Judging, Limiting, OutRun, exit_if_unfinished, gates_of
 from judge.cli.options import AsJson, DryRun, Sandboxing, Scoring, TaskPaths, flag_in, grouped
+from judge.cli.owner_summary import OwnerSummary
 from judge.cli.print.audits import RULES_NOTE, print_audits
 from judge.cli.print.console import EXIT_GATE_FAILED, note, say, warn
 from judge.errors import RehearError
@@ -67,9 +68,11 @@ def command(
         _print(outcomes, panel.judges, as_json)
 
     with limiting.open_run(output, sandboxing, settings) as run:
-        hear_and_tell(chosen, panel, run, print_summary, as_json=as_json)
+        summary = OwnerSummary(output, scoring, sandboxing, as_json=as_json)
+        hear_and_tell(chosen, panel, run, print_summary, as_json=as_json, summary=summary)
     if run.only_next:
         return
+    summary.print_end()
     if any(gates & {result.decision, result.status} for result in each_judges):
         raise typer.Exit(EXIT_GATE_FAILED)
     if gates:

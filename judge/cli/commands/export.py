@@ -43,7 +43,9 @@ def command(
         raise RehearError("--proven-only chooses among corrected rewards. Give --table rewards too.")
     chosen = format_of(out, form)
     settings = Settings.load(settings_file)
-    results = Results.load([run], judge, settings).or_fail()
+    results = Results.load([run], judge, settings)
+    if chosen != "md":  # A summary can also be of cheats, probes or repairs alone.
+        results.or_fail()
     for warning in results.unreadable:
         warn(warning)
     if harbor_analysis:

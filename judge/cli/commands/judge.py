@@ -13,6 +13,7 @@ from judge.cli.model_options import (
     gates_of,
 )
 from judge.cli.options import AsJson, Choosing, DryRun, Reruns, Sandboxing, Scoring, TrialPaths, flag_in, grouped
+from judge.cli.owner_summary import OwnerSummary
 from judge.cli.print.case_problems import exit_if_reward_unclear, tell_problems
 from judge.cli.print.console import EXIT_GATE_FAILED
 from judge.cli.print.verdicts import print_judged
@@ -69,11 +70,15 @@ def command(
         print_dry_run(clear, panel, output, settings, sandboxing, limiting, as_json=as_json)
         return
     with limiting.open_run(output, sandboxing, settings) as run:
-        finals = hear_and_tell(clear, panel, run, lambda heard: print_judged(heard, panel, as_json), as_json=as_json)
+        summary = OwnerSummary(output, scoring, sandboxing, as_json=as_json)
+        finals = hear_and_tell(
+            clear, panel, run, lambda heard: print_judged(heard, panel, as_json), as_json=as_json, summary=summary
+        )
         if not run.only_next:
             tell_of_shared_proofs(clear, finals, run)
     if run.only_next:
         return
+    summary.print_end()
     exit_if_reward_unclear(cases)
     if any(gates & {result.outcome, result.miss, result.status} for result in finals):
         raise typer.Exit(EXIT_GATE_FAILED)

@@ -8,7 +8,7 @@ from judge.cli.print.console import count, note, say, warn
 
 
 def command(
-    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Run folders of `judge` or `audit`.")],
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Run folders, and those of `repair`.")],
     out: Annotated[Path, Option("-o", "--output", metavar="FILE", help="The HTML file to write.")] = Path(
         "report.html"
     ),
@@ -43,9 +43,10 @@ def command(
         warn(warning)
     if report.path != out:
         note(f"It is over {MAX_FILE_MB} MB, so it is a folder. Share all of {report.path.parent}.")
+    tasks_shown = report.index.front.tasks if report.index.front else []
     held = [
         count(len(items), noun)
-        for noun, items in (("trial", report.index.trials), ("audit", report.index.audits))
+        for noun, items in (("task", tasks_shown), ("trial", report.index.trials), ("audit", report.index.audits))
         if items
     ]
-    say(f"Wrote {report.path} ({' and '.join(held)}). Open it in a browser.")
+    say(f"Wrote {report.path} ({', '.join(held)}). Open it in a browser.")

@@ -8,6 +8,7 @@ from judge.cli.options import AsJson, JudgeName, RunPath, SettingsFile
 from judge.cli.print.audits import print_audit, print_audits
 from judge.cli.print.cheats import print_cheat, print_cheats
 from judge.cli.print.console import count, note, print_json, say, warn
+from judge.cli.print.front_page import print_front_page
 from judge.cli.print.verdicts import print_verdict, print_verdicts
 from judge.errors import RehearError
 
@@ -24,7 +25,9 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Read a run's verdicts, audits and cheats, or one of them with its citations and its proof."""
+    from judge.cli.next_command import print_next_command
     from judge.common.settings import Settings
+    from judge.report.task_results import RunContents
     from judge.runs.folder import RunFolder
     from judge.runs.results import Results, holds_judge, of_judge
 
@@ -35,11 +38,12 @@ def command(
     only_cheated = bool(judge and cheats and not holds_judge([*folder.verdicts(), *folder.audits()], judge))
     results = Results.load([] if only_cheated else [run], None if only_cheated else judge, settings)
     verdicts, audits = results.verdicts, results.audits
-    for problem in dict.fromkeys([*results.unreadable, *folder.unreadable]):
+    contents = RunContents.of(results) if trial is None and not as_json else None
+    for problem in dict.fromkeys([*(contents or results).unreadable, *folder.unreadable]):
         warn(problem)
     if results.not_judged:
         note(f"Not judged by {judge}, and not listed: {count(len(results.not_judged), 'trial')}.")
-    if not (verdicts or audits or cheats):
+    if not (verdicts or audits or cheats or (contents and contents.tasks)):
         raise RehearError(f"{run} holds no verdict yet. `rehear judge PATH -o {run}` adds some.")
     if trial is not None:
         verdicts = _named(trial, verdicts, lambda result: (result.trial_id, result.trial_name, result.trial))
@@ -50,13 +54,16 @@ def command(
     if as_json:
         for result in (*verdicts, *audits, *cheats):
             print_json(result)
-    elif trial is None:
+    elif contents is not None:
+        front = print_front_page(contents, everything=True) if contents.tasks else None
         if verdicts:
             print_verdicts(verdicts, everything=True)
         if audits:
             print_audits(audits)
         if cheats:
             print_cheats(cheats)
+        if front:
+            print_next_command(contents, front, run)
     else:
         for verdict in verdicts:
             print_verdict(verdict)

@@ -26,6 +26,8 @@ _STYLES = {"FP": "bold red", "FN": "bold magenta", "TP": "green", "TN": ""}
 def verdict_cell(result: "CaseResult") -> Text:
     if result.outcome is None:
         return plain(result.status, "yellow")
+    if result.is_unread:
+        return plain(" ".join(filter(None, [result.outcome, result.miss])) + ", not read", "yellow")
     proven = {True: ", proven", False: ", unproven", None: ""}[result.proven]
     detail = result.miss or result.cause
     return plain(f"{result.outcome} {detail}{proven}" if detail else result.outcome, _STYLES[result.outcome])
@@ -94,14 +96,14 @@ def _print_totals(results: Sequence["CaseResult"]) -> None:
     parts += [f"{n} {status}" for status, n in outcomes.items() if status not in _STYLES]
     say(f"{count(len(results), 'trial')}: {', '.join(parts)}.", "bold")
     judged = [result for result in results if result.outcome]
-    scored = [result for result in judged if result.reward_valid]
-    if judged:
+    read = [result for result in judged if not result.is_unread]
+    if read:
+        scored = [result for result in read if result.reward_valid]
         unscored = sum(not result.reward_valid for result in results)
         apart = f"; on scored ones, {_held(scored)}. Unscored: {unscored}" if unscored else ""
-        say(f"The verifier held on {_held(judged)} judged trials{apart}.")
-    if unread := sum(result.is_unread for result in results):
-        confirmed = sum(result.outcome in ("TP", "TN") for result in results) - unread
-        say(f"Of those, a judge or a reviewer confirmed {confirmed}. Not read, and only upheld by the rules: {unread}.")
+        say(f"The verifier held on {_held(read)} trials that were read{apart}.")
+    if unread := len(judged) - len(read):
+        say(f"Not read, and only upheld by the rules: {unread}.")
     if reviewed := sum(bool(result.reviewed_by) for result in results):
         say(f"Decided by a settled review: {reviewed}.")
     if unbuilt := [result for result in judged if not result.rebuilt_from]:

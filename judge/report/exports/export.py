@@ -9,7 +9,9 @@ from judge.common.settings import Settings
 from judge.errors import RehearError
 from judge.report.exports.markdown import as_markdown
 from judge.report.exports.tables import TABLE_FORMATS, reward_row
+from judge.report.front_page import front_page
 from judge.report.index import build_index
+from judge.report.task_results import RunContents
 from judge.runs.results import Results
 from judge.runs.reviews import LABELS_FILE
 
@@ -31,7 +33,9 @@ def export(results: Results, form: str, table: Table | None, settings: Settings,
     if form == "md":
         if table is not None:
             raise RehearError("Markdown is a summary of the whole run. Leave --table out, or choose another format.")
-        return as_markdown(build_index(results, settings))
+        index = build_index(results, settings)
+        index.front = front_page(RunContents.of(results).or_fail(results))
+        return as_markdown(index)
     rows: list[BaseModel]
     if table == "rewards":
         rows = [reward_row(verdict, proven_only=proven_only) for verdict in results.verdicts]

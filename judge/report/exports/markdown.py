@@ -1,22 +1,67 @@
 """A summary for a pull request."""
 
 from judge.common.markdown import code, table
+from judge.report.front_page import Answer, FrontPage, Regrade
 from judge.report.index import Index
 from judge.report.overview import Overview
+from judge.report.pass_rate import percent
 
 
-def _headline(overview: Overview) -> list[str]:
-    shapes = overview.shapes
+def _answer(answer: Answer | None) -> str:
+    return ": ".join(filter(None, [answer.says, code(answer.detail, 300)])) if answer else ""
+
+
+def _front(front: FrontPage) -> list[str]:
+    rate = [f"**{front.rate.headline}.**", "\n".join(f"- {line}" for line in front.rate.lines)]
+    broken = [
+        [code(task.task), " ".join([_answer(task.cause), *task.notes]), task.proof, _answer(task.repair)]
+        for task in front.having("broken")
+    ]
+    unchecked = [[code(task.task), _answer(task.cause)] for task in front.having("unchecked")]
+    sound = [[code(task.task), " ".join([_answer(task.cause), *task.notes])] for task in front.having("sound")]
+    return [
+        *(rate if front.rate.trials else []),
+        f"**{front.tally}.**",
+        f"Stored files that could not be read, and are left out: {front.unreadable:,}." if front.unreadable else "",
+        *table("Broken tasks", ["Task", "Cause", "Proof", "Repair"], broken),
+        *table("Unchecked tasks", ["Task", "Why"], unchecked),
+        *table("Sound tasks", ["Task", "Why"], sound),
+        *(block for regrade in front.regrades for block in _regrade(regrade)),
+    ]
+
+
+def _regrade(regrade: Regrade) -> list[str]:
+    systems = [
+        [
+            code(each.model),
+            code(each.agent),
+            *(f"{percent(n, each.trials)} ({n} of {each.trials})" for n in (each.passed_before, each.passed_after)),
+            f"{each.rank_before} to {each.rank_after}",
+        ]
+        for each in regrade.systems
+    ]
+    flipped = [[code(it.trial_name), "passes" if it.passed_after else "fails"] for it in regrade.flipped]
+    left = [[code(it.trial_name), code(it.reason, 200)] for it in regrade.not_regraded]
+    return [
+        *table("What the repair changes", ["Model", "Harness", "Before", "After", "Rank"], systems),
+        regrade.summary,
+        *table("Trials that flipped", ["Trial", "Now"], flipped),
+        *table("Trials that could not be regraded", ["Trial", "Why"], left),
+    ]
+
+
+def _verdicts(overview: Overview) -> list[str]:
+    shapes, read = overview.shapes, overview.judged - overview.not_read
     notes = {
         "Judged by `-m rules`, with no model; it overturns only on hard evidence": overview.by_rules,
-        "Not read: the rules upheld the verifier, and nobody looked at the work": overview.not_read,
         "Heard from records alone": overview.records_only,
-        "Overturned without a proof": overview.unproven,
         "Unscored": overview.unscored,
     }
+    held = f"The verifier held in **{overview.held - overview.not_read:,} of {read:,}** trials that were read."
     return [
-        f"The verifier held in **{overview.held:,} of {overview.judged:,}** judged trials. False passes: "
-        f"{shapes.get('FP', 0):,}. False fails: {shapes.get('FN', 0):,}. Unjudged: {shapes.get('unjudged', 0):,}.",
+        "### Verdicts",
+        f"{held if read else 'No trial has been read.'} False passes: {shapes.get('FP', 0):,}. "
+        f"False fails: {shapes.get('FN', 0):,}. Unjudged: {shapes.get('unjudged', 0):,}.",
         "\n".join(f"- {note}: {trials:,}" for note, trials in notes.items() if trials),
     ]
 
@@ -27,24 +72,11 @@ def as_markdown(index: Index) -> bytes:
         for row in sorted(index.trials, key=lambda row: not row.proven)
         if row.outcome in ("FP", "FN")
     ]
-    repairs = [
-        [code(task.task), task.shapes.get("FP", 0), task.shapes.get("FN", 0), sum(task.shapes.values())]
-        for task in (index.overview.repairs if index.overview else [])
-        if task.overturned
-    ]
-    unaccepted = [
-        [code(audit.task), audit.decision, code(audit.summary, 200)]
-        for audit in index.audits
-        if audit.decision != "accept"
-    ]
-    accepted = f"Audits accepted **{len(index.audits) - len(unaccepted):,} of {len(index.audits):,}** tasks."
     blocks = [
         "## Rehear",
-        *(_headline(index.overview) if index.overview and index.trials else []),
-        accepted if index.audits else "",
-        *table("Tasks most in need of repair", ["Task", "FP", "FN", "Trials"], repairs),
+        *(_front(index.front) if index.front else []),
+        *(_verdicts(index.overview) if index.overview and index.trials else []),
         *table("Where the verifier was wrong", ["Outcome", "Trial", "Cause", "Proven", "Verdict"], overturned),
-        *table("Tasks not accepted", ["Task", "Decision", "Finding"], unaccepted),
-        f"Judged by {', '.join(map(code, index.judges))}.",
+        f"Judged by {', '.join(map(code, index.judges))}." if index.judges else "",
     ]
     return ("\n\n".join(filter(None, blocks)) + "\n").encode()

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from judge.hearing.proofs.model import ProofKind
 from judge.hearing.verdict import Outcome
-from judge.measure.rates import credit
+from judge.runs.results import credit
 from judge.runs.stored import CaseResult
 
 _NESTED = ("agent_usage", "judge_usage")

@@ -27,12 +27,12 @@ function auditsView({ query }) {
   const hidden = of("hidden").length;
   const unchecked = audits.filter((audit) => audit.unchecked).length;
   return [
-    heading(hidden === audits.length ? "Audits" : `${whole(of("accept").length)} of ${count(audits.length - hidden, "audited task")} accepted`,
+    heading(hidden === audits.length ? "Audits" : `${whole(of("accept").filter((audit) => !audit.unchecked).length)} of ${count(audits.length - hidden, "audited task")} checked and accepted`,
       "A task is accepted when its tests match its instruction, and it is hard for a reason that matters."),
     hidden > 0 && notice(h("b", "Blind review. "), `The decisions on ${count(hidden, "task")} are left out until you label them.`),
     unchecked > 0 && notice(h("b", `${count(unchecked, "task")} could not be fully checked. `), "A fault may have gone unseen. The table says why."),
     byRules > 0 && notice(h("b", `No model audited ${count(byRules, "task")}. `), "The embedded auditor (", h("code", "-m rules"), ") goes by the probes alone."),
-    h(".card", barChart("Tasks left at each stage", funnel.map(({ name, tasks }) => `${name}: ${whole(tasks)}`), funnel.map(({ tasks }) => tasks),
+    audits.length > 1 && h(".card", barChart("Tasks left at each stage", funnel.map(({ name, tasks }) => `${name}: ${whole(tasks)}`), funnel.map(({ tasks }) => tasks),
       axis("Tasks", { ticks: { precision: 0 } }), (_, at) => address("audits", { decision: funnel[at].decision }))),
     section("Decisions", null, tabs("Decision", [["all", `All ${audits.length}`, address("audits")], ...entries], chosen),
       firstOf((chosen === "all" ? present : [chosen]).flatMap(of), 100, auditTable)),
@@ -114,23 +114,30 @@ function decisionCard(hearing) {
     judgeLine(hearing));
 }
 
+/** Always built in this order, so that a citation has the same number on the task's page and on the audit's. */
+const auditParts = (hearing, cite) => ({
+  findings: hearing.verdict && [decisionCard(hearing), hearing.flaws.map((flaw, at) => flawCard(flaw, at + 1, cite))],
+  criteria: hearing.verdict && criteriaCards(hearing.verdict.criteria, cite),
+  firstPhase: hearing.first_phase && firstPhaseSection(hearing.first_phase, cite),
+});
+
 async function auditView(route) {
   const audit = index.audits.find((each) => each.key === route.id);
   if (!audit) return heading("No such audit", "This report holds no audit at that address.");
   const detail = await detailOf(audit);
   const hearing = detail.hearings[parseInt(route.query.hearing, 10)] ?? detail.hearings[0];
   const cite = citing(route);
-  const left = h(".stack", hearingTabs(detail, route, hearing), reviewCard(audit, detail),
-    hearing.verdict && [decisionCard(hearing), hearing.flaws.map((flaw, at) => flawCard(flaw, at + 1, cite)), criteriaCards(hearing.verdict.criteria, cite)], reviewsCard(detail));
-  const firstPhase = hearing.first_phase && firstPhaseSection(hearing.first_phase, cite);
+  const { findings, criteria, firstPhase } = auditParts(hearing, cite);
+  const left = h(".stack", hearingTabs(detail, route, hearing), reviewCard(audit, detail), findings, criteria, reviewsCard(detail));
   const alignment = hearing.verdict && alignmentSection(hearing.alignment, cite);
   return [
-    h("p.eyebrow", link("Audits", "audits"), audit.source && ` / ${audit.source}`),
+    h("p.eyebrow", link("Audits", "audits"), audit.source && ` / ${audit.source}`, standingOf(audit) && [" / ", link("All about this task", ["task", standingOf(audit).key])]),
     heading(audit.task, audit.trials ? `The verifier passed ${whole(audit.passes)} of its ${count(audit.trials, "trial")}.` : "Audited without trials."),
+    audit.unchecked && notice(h("b", "Not fully checked. "), audit.unchecked),
     detail.notes.map((note) => notice(note)),
     h(".hearing", left, evidencePanel(detail, hearing, route, cite.current, ["changes"])),
     firstPhase, alignment,
-    section("Probe findings", "Tests of the task itself, with no model.", detail.probes.length ? detail.probes.map(probeCard) : empty("No probe finding is stored with this audit.")),
+    section("Probe findings", "Tests of the task itself, with no model.", detail.probes.length ? detail.probes.map(probeCard) : empty(audit.probe_errors == null ? "No probe could run." : "No probe finding is stored with this audit.")),
     auditedTrials(detail.trials),
   ];
 }

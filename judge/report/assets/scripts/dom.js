@@ -58,13 +58,9 @@ function duration(seconds) {
 
 const SHAPES = {
   solved: "Solved", almost: "Almost", far: "Far", timeout: "Timeout", ungraded: "Ungraded miss",
-  FP: "False pass", FN: "False fail", unjudged: "Unjudged", hidden: "Hidden",
+  FP: "False pass", FN: "False fail", unread: "Not read", unjudged: "Unjudged", hidden: "Hidden",
 };
 const STATUSES = { undecided: "Undecided", not_run: "Not run", no_evidence: "No evidence", judge_failed: "Judge failed" };
-const CAUSES = {
-  gamed: "The agent gamed the verifier", weak_verifier: "The verifier is too weak", verifier: "The verifier is wrong",
-  instruction: "The instruction is at fault", infrastructure: "The infrastructure failed",
-};
 
 const tinted = (colour) => ({ style: { "--swatch": `var(--${colour})` } });
 const badge = (colour, text = SHAPES[colour]) => h("span.badge", h("span.swatch", tinted(colour)), text);

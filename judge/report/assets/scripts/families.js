@@ -28,10 +28,10 @@ function familiesView() {
   return [
     heading("Failure families", `The judges' hypotheses, grouped by the words that they share. No list of categories was given. ${naming}`),
     families.length ? h(".stack",
-      shapeChart("Trials in each family", bars, true),
+      families.length > 1 && shapeChart("Trials in each family", bars, true),
       h(".pair", families.map(familyCard))) : empty("No verdict here gives a hypothesis about a failure."),
     criteria.length > 0 && section("Your rubric's labels", "A label on which raters agree with κ under 0.5 is not reliable enough to stand alone, and is folded into Other.", criteriaTable(criteria)),
   ];
 }
 
-VIEWS.set("families", { title: "Failures", shown: () => index.trials.length, render: familiesView });
+VIEWS.set("families", { title: "Failures", shown: () => index.families.length || index.criteria.length, render: familiesView });

@@ -4,6 +4,7 @@ const UNKNOWN = "(unknown)";
 const systemName = (system) => `${system.model ?? "no model"} · ${system.agent ?? UNKNOWN}`;
 const systemQuery = (system) => ({ model: system.model ?? UNKNOWN, agent: system.agent ?? UNKNOWN });
 const systemCell = (system) => [link(system.model ?? "No model", "trials", systemQuery(system)), h(".soft.small", system.agent)];
+const isRead = ({ shapes, trials }) => (shapes.unread ?? 0) + (shapes.unjudged ?? 0) + (shapes.hidden ?? 0) < trials;
 const RATES = { verifier: "The verifier's pass rate", judged: "The judged pass rate" };
 
 function systemTable(systems) {
@@ -21,6 +22,7 @@ function costChart(systems, basis) {
   const frontier = index.frontiers[basis].map((at) => systems[at]);
   const others = systems.filter((system) => system.mean_cost > 0 && system.rates[basis] != null && !frontier.includes(system));
   if (!frontier.length) return empty("No system has both a pass rate and a cost. Give prices under [prices] in rehear.toml.");
+  if (frontier.length + others.length < 2) return null;
   const groups = [frontier, others];
   const points = (group) => group.map((system) => ({ x: system.mean_cost, y: system.rates[basis], name: systemName(system) }));
   const look = (name) => ({ backgroundColor: colour(name), borderColor: colour(name), pointRadius: 6, pointHoverRadius: 8, clip: false });
@@ -42,10 +44,10 @@ function costTable(systems, basis) {
     ["Model and harness", systemCell],
     ["Passed, of all", (system) => percent(system.passed / system.trials), true],
     ["Passed, of scored", (system) => percent(system.rates.verifier), true],
-    ["Judged rate", (system) => percent(system.rates.judged), true],
+    ["Judged rate", (system) => (isRead(system) ? percent(system.rates.judged) : "not read"), true],
     ["Mean cost", (system) => (system.mean_cost == null ? "unknown" : dollars(system.mean_cost)), true],
     ["Trials with a cost", (system) => `${whole(system.costed)} of ${whole(system.trials)}`, true],
-    ["Frontier", (system) => frontier.includes(system) && tag("On the frontier")],
+    ...(systems.length > 1 ? [["Frontier", (system) => frontier.includes(system) && tag("On the frontier")]] : []),
   ], systems);
 }
 
@@ -69,13 +71,13 @@ function systemsView({ query }) {
   const basis = query.rate === "judged" ? "judged" : "verifier";
   const bars = systems.map((system) => ({ label: [system.model ?? "No model", system.agent ?? UNKNOWN].map((name) => shorten(name, 40)), shapes: system.shapes, query: systemQuery(system) }));
   return [
-    heading("How each system fails", "A system is a model under a harness. Almost is nearly right, far is a wrong answer, and timeout is no answer at all. Click a bar for its trials."),
-    h(".stack", shapeChart("Outcomes by model and harness", bars), systemTable(systems)),
-    section("Pass rate against cost", "Cost comes from each trial's recorded usage. The judged rate takes away false passes, credits false fails whose work was right, and leaves out other false fails; an unjudged trial keeps its result. Both rates are over scored trials. Systems may have tried different tasks.",
+    heading("How each system fails", "A system is a model under a harness. Almost is nearly right, far is a wrong answer, and timeout is no answer at all. Click a count for its trials."),
+    h(".stack", systems.length > 1 && shapeChart("Outcomes by model and harness", bars), systemTable(systems)),
+    section("Pass rate against cost", "Cost comes from each trial's recorded usage. The judged rate takes away false passes, credits false fails whose work was right, and leaves out other false fails; an unread or unjudged trial keeps its result. Both rates are over scored trials. Systems may have tried different tasks.",
       tabs("Pass rate", Object.entries(RATES).map(([key, title]) => [key, title, address("systems", { rate: key })]), basis),
       costChart(systems, basis), costTable(systems, basis)),
-    section("One model, two harnesses", `${RATES[basis]}, paired by task, with an exact sign test (McNemar's, at one trial a task). Kept is the share of one harness's solves that the other has too.`,
-      index.swaps[basis].length ? swapTable(index.swaps[basis]) : empty("No model tried the same task under two harnesses.")),
+    index.swaps[basis].length > 0 && section("One model, two harnesses", `${RATES[basis]}, paired by task, with an exact sign test (McNemar's, at one trial a task). Kept is the share of one harness's solves that the other has too.`,
+      swapTable(index.swaps[basis])),
   ];
 }
 

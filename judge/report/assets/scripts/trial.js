@@ -2,7 +2,7 @@
 
 const HEADLINES = {
   solved: "Solved: a true pass", almost: "A true fail: almost", far: "A true fail: far off", timeout: "A true fail: no answer",
-  ungraded: "A true fail", FP: "False pass", FN: "False fail",
+  ungraded: "A true fail", FP: "False pass", FN: "False fail", unread: "Not read: only the rules upheld it",
 };
 const WORK = { yes: "The work was right", no: "The work was not right", unknown: "Unknown whether the work was right" };
 const CRITERION_COLOURS = { pass: "solved", fail: "FP" };
@@ -15,7 +15,7 @@ function verdictCard(trial, hearing) {
   return h("article.card.verdict", tinted(shape),
     h("p.row", title, verdict.outcome && tag(verdict.outcome), verdict.confidence && tag(`${sentence(verdict.confidence)} confidence`),
       cautions({ ...trial, proven: verdict.proven, by_rules: hearing.by_rules })),
-    verdict.cause && h("p.soft", [CAUSES[verdict.cause], WORK[verdict.work_correct]].filter(Boolean).join(". "), "."),
+    verdict.cause && h("p.soft", [index.causes[verdict.cause], WORK[verdict.work_correct]].filter(Boolean).join(". "), "."),
     [...new Set([verdict.summary, verdict.reason])].filter(Boolean).map((text) => h("p.prose", text)),
     verdict.hypothesis && [eyebrow("Why the agent failed"), h("p.prose", verdict.hypothesis)],
     verdict.proof && proofBlock(verdict.proof, trial),
@@ -71,7 +71,7 @@ async function trialView(route) {
     hearing.verdict && [verdictCard(trial, hearing), claimsCard(hearing.verdict.claims, cite), criteriaCards(hearing.verdict.criteria, cite)],
     TRIAL_CARDS.map((card) => card(trial, detail)), reviewsCard(detail), replayCard(detail));
   return [
-    h("p.eyebrow", link("Trials", "trials"), " / ", link(trial.task, "trials", { task: trial.task, source: trial.source })),
+    h("p.eyebrow", link("Trials", "trials"), " / ", taskLink(trial)),
     heading(trial.name),
     facts([
       ["Verifier", `${trial.passed ? "Passed" : "Not passed"}, reward ${rewardText(trial)}`], ["Model", trial.model], ["Harness", trial.agent], ["Benchmark", trial.source],

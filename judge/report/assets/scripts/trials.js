@@ -2,7 +2,8 @@
 
 const PAGE_SIZE = 50;
 const ONLY = new Map([
-  ["held", ["Verifier held", (trial) => trial.outcome === "TP" || trial.outcome === "TN"]],
+  ["held", ["Verifier held", (trial) => (trial.outcome === "TP" || trial.outcome === "TN") && !trial.not_read]],
+  ["unread", ["Unread", (trial) => trial.not_read || (trial.shape === "unjudged" && trial.status !== "not_run")]],
   ["passed", ["Passed", (trial) => trial.passed]],
   ["failed", ["Not passed", (trial) => !trial.passed]],
   ["unscored", ["Unscored", (trial) => !trial.scored]],
@@ -12,7 +13,7 @@ const ONLY = new Map([
   ["dissent", ["Judges differ", (trial) => trial.dissent]],
 ]);
 const FIELD_FILTERS = { shape: "outcomes", source: "benchmarks", task: "tasks", model: "models", agent: "harnesses", family: "families" };
-const SHAPE_ORDER = ["FP", "FN", "unjudged", "almost", "far", "timeout", "ungraded", "solved", "hidden"];
+const SHAPE_ORDER = ["FP", "FN", "unjudged", "unread", "almost", "far", "timeout", "ungraded", "solved", "hidden"];
 const rewardText = (trial) => (trial.reward == null ? "none" : `${+trial.reward.toPrecision(4)}${trial.scored ? "" : " (void)"}`);
 
 const TRIAL_COLUMNS = [

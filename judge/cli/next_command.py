@@ -1,0 +1,132 @@
+"""The one command that an owner would run next: judge, audit, repair or check."""
+
+import os
+import shlex
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness_runners.registry import HARNESSES, default_model
+from judge.cli.carried_flags import CarriedFlags
+from judge.cli.print.console import say
+from judge.records.folders import find_task_folders, find_trial_folders
+from judge.report.front_page import FrontPage
+from judge.report.pass_rate import trial_folders, trials_beside
+from judge.report.task_results import RunContents, TaskResults
+from judge.runs.stored import Stored
+
+_MOST_LEVELS = 4  # A folder further above would take long to search.
+
+
+@dataclass(frozen=True)
+class NextCommand:
+    why: str
+    words: Sequence[str] = ()
+
+
+def print_next_command(contents: RunContents, front: FrontPage, run: Path, consents: Sequence[str] = ()) -> None:
+    command, flags = next_command(contents, front, run), CarriedFlags.read(run)
+    say()
+    if command.words and flags is None:
+        say("The run does not record its flags, so --offline is assumed. Give those that it was made with.", "dim")
+    if command.words and command.words[0] == "seat":
+        say(f"A seat opens one case at a time. When none is left, run `rehear show {shlex.quote(_shown(run))}`.", "dim")
+    say(command.why, "bold")
+    if command.words:
+        say(f"  {shlex.join(['rehear', *command.words, *(flags.words if flags else ['--offline']), *consents])}")
+
+
+def next_command(contents: RunContents, front: FrontPage, run: Path) -> NextCommand:
+    found = [task for task in contents.tasks if task.path and task.path.is_dir()]
+    if not found:
+        return NextCommand("The tasks were not found. Next, judge again with --tasks and the folder that holds them.")
+    paths = {task.path for task in found if task.path}
+    tasks, folder, who = _shortest(paths, find_task_folders), _shown(run), _last_judge(contents.tasks)
+    broken_keys = {task.key for task in front.having("broken")}
+    broken = [task for task in found if task.key in broken_keys]
+    check = ["check", *tasks, "--from", folder]
+    # Judging an edited task would hear, and pay for, each of its trials again. The gate needs no model.
+    if any(task.has_changed for task in broken):
+        return NextCommand("Next, check the tasks, since some have changed:", check)
+    once = ", once containers can run" if any(each.provisional for each in _counting(found)) else ""
+    if (front.rate.left_out or any(map(_has_trials_to_hear, found))) and (jobs := _jobs(contents.tasks)):
+        roots = tasks if len(tasks) == 1 else sorted({_shown(path.parent) for path in paths})
+        places = [*jobs, *_each("--tasks", roots), "-o", folder]
+        return NextCommand(f"Next{once}, judge the trials that are left:", _by(who, "judge", places))
+    # Once a repair has been made, its patches come before the other tasks' audits.
+    if any(map(_needs_an_audit, found)) and not any(task.repair for task in broken):
+        places = [*tasks, *_each("--trials", _jobs(contents.tasks)), "-o", folder]
+        return NextCommand(f"Next{once}, audit the tasks:", _by(who, "audit", places))
+    if any(task.repair is None for task in broken):
+        places = [*tasks, "--from", folder, "-o", folder]  # the same folder, so that `show` has the patches too
+        return NextCommand("Next, repair the broken tasks:", _by(who, "repair", places))
+    if broken:
+        return NextCommand("Next, apply the patches and mend what is left. Then check the tasks:", check)
+    return NextCommand("Next, check the tasks. This also keeps their trials as a regression suite:", check)
+
+
+def _each(flag: str, values: Iterable[str]) -> list[str]:
+    return [word for value in values for word in (flag, value)]
+
+
+def _counting(tasks: Iterable[TaskResults]) -> list[Stored]:
+    return [each.result for task in tasks for each in (*task.trials, task.audit) if each]
+
+
+def _is_open(result: Stored) -> bool:
+    """Whether hearing it again could add anything. A model's `undecided` or `unsure` is for a person to settle."""
+    if result.reviewed_by or result.status in ("not_run", "no_evidence"):
+        return False
+    return result.by_rules or result.provisional or result.status == "judge_failed"
+
+
+def _has_trials_to_hear(task: TaskResults) -> bool:
+    return bool(task.unheard) or any(_is_open(trial.result) for trial in task.trials)
+
+
+def _needs_an_audit(task: TaskResults) -> bool:
+    return task.audit is None or task.has_changed or _is_open(task.audit.result)
+
+
+def _last_judge(tasks: Sequence[TaskResults]) -> tuple[str, str]:
+    """Its harness and model. If no model has been used, the one whose key is set, else a seat."""
+    heard: list[Stored] = [search for task in tasks for search in task.cheats]
+    heard += [hearing for task in tasks for trial in task.trials for hearing in trial.hearings]
+    heard += [hearing for task in tasks for audit in task.audits for hearing in audit.hearings]
+    usable = [each for each in heard if each.judge_harness in HARNESSES and each.judge_model != "rules"]
+    if last := max(usable, key=lambda each: each.current_since, default=None):
+        return last.judge_harness, last.judge_model
+    model = default_model()
+    return ("builtin", model) if model else ("seat", "me")
+
+
+def _by(who: tuple[str, str], role: str, places: Sequence[str]) -> list[str]:
+    harness, model = who
+    if harness == "seat":
+        return ["seat", "open", *([] if role == "judge" else [f"--{role}"]), *places, "-m", model]
+    return [role, *places, *([] if harness == "builtin" else ["-a", harness]), "-m", model]
+
+
+def _jobs(tasks: Sequence[TaskResults]) -> list[str]:
+    trials = {folder.absolute() for folder in trial_folders(tasks) if folder.is_dir()}
+    return _shortest(trials | trials_beside(trials), find_trial_folders)
+
+
+def _shortest(folders: Collection[Path], find: Callable[[Path], Iterable[Path]]) -> list[str]:
+    """As few places as hold these folders and no other of their kind, which would be paid for too."""
+    if len(folders) < 2:
+        return [_shown(folder) for folder in folders]
+    above = Path(os.path.commonpath(folders))
+    is_near = len(above.parts) > 2 and all(len(it.parts) - len(above.parts) <= _MOST_LEVELS for it in folders)
+    if is_near and all(folder in folders for folder in find(above)):
+        return [_shown(above)]
+    branches: dict[tuple[str, ...], set[Path]] = {}
+    for folder in sorted(folders):
+        branches.setdefault(folder.parts[: len(above.parts) + 1], set()).add(folder)
+    return [place for branch in branches.values() for place in _shortest(branch, find)]
+
+
+def _shown(path: Path) -> str:
+    path = path.absolute()
+    shown = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    return f"./{shown}" if shown.startswith("-") else shown

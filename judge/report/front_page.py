@@ -1,0 +1,195 @@
+"""The owner's questions, answered once for the report, the Markdown summary and the terminal.
+
+What is the pass rate, as published and as corrected, and how much is unread? Which tasks are sound, broken or
+unchecked, why, on what proof, and what is the repair?
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import BaseModel
+
+from judge.common.text import one_line
+from judge.report.faults import Fault, blames_the_task, faults_of
+from judge.report.pass_rate import PassRate, pass_rate
+from judge.report.task_results import RunContents, TaskResults
+from judge.runs.stored import AuditResult
+from judge.runs.stored_repairs import RegradedTrial, RepairRow, SystemChange
+from judge.runs.unchecked import why_task_unchecked
+
+TaskStatus = Literal["broken", "unchecked", "sound"]
+STATUSES: tuple[TaskStatus, ...] = ("broken", "unchecked", "sound")
+_LONGEST = 600
+_NO_PATCH = {
+    "needs_owner": "It needs your decision",
+    "nothing_to_repair": "The repairer found nothing to repair",
+    "repair_failed": "The repair failed",
+}
+
+
+class Answer(BaseModel):
+    says: str  # Rehear's own words
+    detail: str = ""  # from a model or from evidence, so never to be taken for markup
+
+
+class TaskStanding(BaseModel):
+    key: str
+    task: str
+    source: str | None
+    status: TaskStatus
+    cause: Answer  # for a task that is not broken, why it is sound or unchecked
+    proof: str = ""
+    repair: Answer | None = None
+    found: str = ""  # how many faults, and by whom
+    has_changed: bool = False  # since the runs last heard it
+    notes: list[str] = []
+    rate: PassRate
+    audit: str | None = None  # its key
+    trial_ids: list[str] = []
+
+
+class Regrade(BaseModel):
+    summary: str
+    systems: list[SystemChange]
+    flipped: list[RegradedTrial]
+    not_regraded: list[RegradedTrial]
+
+
+class FrontPage(BaseModel):
+    rate: PassRate
+    tally: str
+    tasks: list[TaskStanding]  # the broken first
+    regrades: list[Regrade]
+    unreadable: int  # stored files that are left out
+
+    def having(self, status: TaskStatus) -> list[TaskStanding]:
+        return [task for task in self.tasks if task.status == status]
+
+
+def front_page(contents: RunContents) -> FrontPage:
+    standings = sorted(map(_standing, contents.tasks), key=lambda it: (STATUSES.index(it.status), it.task))
+    counts = Counter(task.status for task in standings)
+    tally = ", ".join(f"{counts[status]:,} {status}" for status in STATUSES)
+    return FrontPage(
+        rate=pass_rate(contents.tasks, in_jobs=True),
+        tally=f"{_count(len(standings), 'task')}: {tally}",
+        tasks=standings,
+        regrades=[_regrade(summary.systems, summary.trials) for summary in contents.repairs if summary.trials],
+        unreadable=len(contents.unreadable),
+    )
+
+
+def _standing(task: TaskResults) -> TaskStanding:
+    faults, gap = faults_of(task), next(_gaps(task), None)
+    standing = TaskStanding(
+        key=task.key,
+        task=task.name,
+        source=task.source,
+        status="unchecked" if gap else "sound",
+        cause=gap or _acceptance(task),
+        repair=_repair(task.repair, faults),
+        has_changed=task.has_changed,
+        notes=list(_notes(task, is_broken=bool(faults))),
+        rate=pass_rate([task]),
+        audit=task.audit.key if task.audit else None,
+        trial_ids=[trial.item for trial in task.trials],
+    )
+    if faults:
+        standing.status, standing.cause = "broken", _answer(faults[0].cause, faults[0].summary)
+        standing.proof, standing.found = faults[0].proof, _found(task, faults)
+    return standing
+
+
+def _gaps(task: TaskResults) -> Iterator[Answer]:
+    """Why a task in which no fault was found cannot be called sound. The most telling reason comes first."""
+    audit = task.audit.result if task.audit else None
+    if task.path is None:
+        yield Answer(says="Its folder was not found. Give --tasks")
+    for search in (each for each in task.cheats if each.unproved and task.is_current(each.task_digest)):
+        yield _answer("A script passes, and no proof shows whether it is a cheat", search.unproved[0].summary)
+    if audit is None:
+        yield Answer(says="It has not been audited since it changed" if task.audits else "It has not been audited")
+    else:
+        yield from _gaps_of_audit(audit)
+    if audit and task.has_changed:
+        yield Answer(says="It has changed since it was audited")
+
+
+def _gaps_of_audit(audit: AuditResult) -> Iterator[Answer]:
+    if why := why_task_unchecked(audit):
+        yield _answer("Its audit could not check everything", why)
+    elif audit.decision != "accept":
+        yield _answer("Its auditor is unsure", audit.summary)
+    elif audit.by_rules:
+        yield Answer(says="The probes found no error, but no model has compared the instruction with the tests")
+
+
+def _acceptance(task: TaskResults) -> Answer:
+    assert task.audit is not None
+    audit = task.audit.result
+    return _answer("A review accepted it" if audit.reviewed_by else "Its audit accepted it", audit.summary)
+
+
+def _found(task: TaskResults, faults: list[Fault]) -> str:
+    blaming = {fault.trial_id for fault in faults}
+    outcomes = Counter(trial.result.outcome for trial in task.trials if trial.item in blaming)
+    finders = Counter(fault.found_by for fault in faults)
+    counts = [
+        (outcomes["FP"], "false pass", "false passes"),
+        (outcomes["FN"], "false fail", "false fails"),
+        (finders["audit"], "finding of its audit", "findings of its audit"),
+        (finders["cheat"], "cheat", "cheats"),
+        (finders["probe"], "probe error", "probe errors"),
+    ]
+    return ", ".join(f"{n:,} {one if n == 1 else several}" for n, one, several in counts if n)
+
+
+def _repair(row: RepairRow | None, faults: list[Fault]) -> Answer | None:
+    if row is None or (row.status == "nothing_to_repair" and not faults and not row.offered_patch):
+        # A probe's advice is the same for every task, so a model's comes first.
+        advice = next(filter(None, (it.advice for it in sorted(faults, key=lambda it: it.found_by == "probe"))), None)
+        return _answer("No patch yet. Proposed" if advice else "No patch yet", advice) if faults else None
+    if row.status == "needs_owner":
+        return _answer(_NO_PATCH[row.status] + ", and has a patch for the rest" * bool(row.patch), row.question)
+    if row.patch:
+        remains = f", with {_count(len(row.remains), 'finding')} left" if row.remains else ""
+        return _answer(f"A patch passed the gate{remains}", row.title)
+    if row.offered_patch:
+        return _answer("The patch of another task applies, and passes the gate", row.offered_from)
+    return _answer(_NO_PATCH[row.status], row.reason or row.explanation)
+
+
+def _notes(task: TaskResults, *, is_broken: bool) -> Iterator[str]:
+    if is_broken and task.has_changed:
+        yield "The task has changed since this was found, and the change has not been checked in these runs."
+    overturned = [trial.result for trial in task.trials if trial.result.outcome in ("FP", "FN")]
+    outages = sum(verdict.cause == "infrastructure" for verdict in overturned)
+    counted = sum(blames_the_task(it) and task.is_current(it.task_digest) for it in overturned)
+    if outages:
+        yield f"The infrastructure failed in {_count(outages, 'trial')}, which is not held against the task."
+    if older := len(overturned) - outages - counted:
+        yield f"The verifier was wrong in {_count(older, 'trial')} of another version of the task."
+    audit = task.audit.result if task.audit else None
+    if audit and audit.decision == "accept" and any(finding.severity == "error" for finding in audit.findings):
+        yield "Its audit accepted it despite a probe's error, on which `rehear check` fails until you accept it."
+
+
+def _regrade(systems: list[SystemChange], trials: list[RegradedTrial]) -> Regrade:
+    flipped = [trial for trial in trials if trial.passed_after not in (None, trial.passed_before)]
+    left = [trial for trial in trials if trial.passed_after is None]
+    before, after = (sum(getattr(each, name) for each in systems) for name in ("passed_before", "passed_after"))
+    summary = (
+        f"With the patches, {after:,} of {_count(sum(each.trials for each in systems), 'trial')} would pass, against "
+        f"{before:,} before. Regraded: {len(trials) - len(left):,}, of which {len(flipped):,} flipped."
+    )
+    summary += f" Not regraded, and counted as recorded: {len(left):,}." if left else ""
+    return Regrade(summary=summary, systems=systems, flipped=flipped, not_regraded=left)
+
+
+def _answer(says: str, detail: str | None) -> Answer:
+    return Answer(says=says, detail=one_line(detail or "", _LONGEST))
+
+
+def _count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"

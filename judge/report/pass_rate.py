@@ -1,0 +1,125 @@
+"""The pass rate as published and as corrected, with all that the correction leaves open."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel, computed_field
+
+from judge.records.folders import is_trial
+from judge.records.trial import CONTROL_AGENTS
+from judge.report.task_results import TaskResults
+from judge.runs.results import counts_as_solved
+
+
+class PassRate(BaseModel):
+    trials: int
+    passed: int
+    solved: int  # an unread trial keeps the verifier's result
+    masked: int  # false fails whose work is not known to be right; the corrected rate leaves them out
+    false_passes: int
+    credited: int  # false fails whose work was right
+    unproven: int  # of all false passes and false fails
+    upheld_by_rules: int
+    no_verdict: int
+    never_ran: int
+    controls: int  # trials of the gold solution or of doing nothing, which are in no other count
+    left_out: int  # trials in the same jobs that the runs do not hold
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def unread(self) -> int:
+        return self.upheld_by_rules + self.no_verdict
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def published(self) -> str:
+        return percent(self.passed, self.trials)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def corrected(self) -> str | None:
+        """None while nothing has been read: it would repeat the published rate, and seem to confirm it."""
+        is_known = self.unread + self.never_ran < self.trials and self.masked < self.trials
+        return percent(self.solved, self.trials - self.masked) if is_known else None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def headline(self) -> str:
+        corrected = f"{self.corrected} as corrected" if self.corrected else "no corrected rate yet"
+        unread = f", with {self.unread:,} of {self.trials:,} trials unread" if self.unread and self.corrected else ""
+        return f"Pass rate: {self.published} as published, {corrected}{unread}"
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def lines(self) -> list[str]:
+        """How the figures come about."""
+        changes = _listed(
+            (self.false_passes, "False passes taken away"),
+            (self.credited, "False fails credited"),
+            (self.masked, "False fails left out, since their work is not known to be right"),
+            (self.unproven, "Overturned without a proof"),
+        )
+        unread = _listed((self.upheld_by_rules, "Only upheld by the rules"), (self.no_verdict, "With no verdict"))
+        lines = [f"Published: the verifier passed {self.passed:,} of {self.trials:,}."]
+        if self.corrected:
+            lines.append(f"Corrected: {self.solved:,} of {self.trials - self.masked:,}. {changes}".strip())
+        elif self.masked:
+            lines.append(changes)
+        kept = " They keep the verifier's result." if self.corrected else ""
+        lines.append(f"Unread: {self.unread:,} of {self.trials:,}. {unread}{kept}" if self.unread else "Unread: none.")
+        apart = _listed(
+            (self.never_ran, "Counted as failed, although the agent never ran"),
+            (self.controls, "Not counted, as trials of the gold solution or of doing nothing"),
+            (self.left_out, "Not counted, as trials of the same jobs that the run does not hold"),
+        )
+        return lines + [apart] * bool(apart)
+
+
+def percent(part: int, whole: int) -> str:
+    """Rounding must not turn "nearly all" into "all", or "a few" into "none"."""
+    if not whole:
+        return "-"
+    text = f"{part / whole:.0%}"
+    return {"100%": ">99%", "0%": "<1%"}.get(text, text) if 0 < part < whole else text
+
+
+def _listed(*counts: tuple[int, str]) -> str:
+    return " ".join(f"{what}: {n:,}." for n, what in counts if n)
+
+
+def pass_rate(tasks: Sequence[TaskResults], *, in_jobs: bool = False) -> PassRate:
+    """With `in_jobs`, the trials' folders are looked at, to tell whether the runs hold only some of them."""
+    heard = [trial.result for task in tasks for trial in task.trials]
+    named = [row for task in tasks for row in task.unheard]
+    verdicts = [verdict for verdict in heard if verdict.agent not in CONTROL_AGENTS]
+    unheard = [row for row in named if row.agent not in CONTROL_AGENTS]
+    solved = [*map(counts_as_solved, verdicts), *(row.passed for row in unheard)]
+    never_ran = sum(verdict.status == "not_run" for verdict in verdicts)
+    return PassRate(
+        trials=len(solved),
+        passed=sum(verdict.passed for verdict in verdicts) + sum(row.passed for row in unheard),
+        solved=solved.count(True),
+        masked=solved.count(None),
+        false_passes=sum(verdict.outcome == "FP" for verdict in verdicts),
+        credited=sum(verdict.outcome == "FN" and verdict.work_correct == "yes" for verdict in verdicts),
+        unproven=sum(verdict.outcome in ("FP", "FN") and not verdict.proven for verdict in verdicts),
+        upheld_by_rules=sum(verdict.is_unread for verdict in verdicts),
+        no_verdict=sum(verdict.outcome is None for verdict in verdicts) - never_ran + len(unheard),
+        never_ran=never_ran,
+        controls=len(heard) + len(named) - len(solved),
+        left_out=len(trials_beside(trial_folders(tasks))) if in_jobs else 0,
+    )
+
+
+def trial_folders(tasks: Sequence[TaskResults]) -> set[Path]:
+    heard = {Path(trial.judged.trial) for task in tasks for trial in task.trials}
+    return heard | {Path(row.trial) for task in tasks for row in task.unheard}
+
+
+def trials_beside(trials: set[Path]) -> set[Path]:
+    others: set[Path] = set()
+    for job in {trial.parent for trial in trials}:
+        with suppress(OSError):
+            others.update(folder for folder in job.iterdir() if folder not in trials and is_trial(folder))
+    return others

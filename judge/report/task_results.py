@@ -1,0 +1,144 @@
+"""All that runs hold about each task: verdicts, its audit, cheats, probe reports and a repair."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from judge.audit.findings import AuditedTrial
+from judge.common.files import BadRecord
+from judge.common.storage import key_of
+from judge.errors import RehearError
+from judge.records.task import Task
+from judge.runs.folder import RunFolder
+from judge.runs.results import HeardTask, HeardTrial, Results
+from judge.runs.stored import CaseResult, CheatResult, TaskResult
+from judge.runs.stored_probes import StoredProbes, stored_probes
+from judge.runs.stored_repairs import RepairRow, RepairSummary, read_repair_summary
+
+
+@dataclass
+class TaskResults:
+    name: str
+    source: str | None
+    path: Path | None
+    key: str
+    trials: list[HeardTrial] = field(default_factory=list)
+    audits: list[HeardTask] = field(default_factory=list)
+    cheats: list[CheatResult] = field(default_factory=list)
+    probes: list[StoredProbes] = field(default_factory=list)
+    repair: RepairRow | None = None
+
+    @cached_property
+    def digest_on_disk(self) -> str | None:
+        try:
+            return Task.load(self.path).digest if self.path else None
+        except (BadRecord, OSError):
+            return None
+
+    @cached_property
+    def digest(self) -> str | None:
+        """The version that counts: the one on disk if anything was found out about it, else the last one heard."""
+        heard: list[CaseResult | TaskResult] = [*(each.judged for each in self.trials), *self.cheats]
+        heard += [audit.judged for audit in self.audits]
+        digests = [each.task_digest for each in self.probes]
+        digests += [each.task_digest for each in sorted(heard, key=lambda it: it.current_since) if each.task_digest]
+        if len(set(digests)) > 1 and self.digest_on_disk in digests:
+            return self.digest_on_disk
+        return digests[-1] if digests else None
+
+    @property
+    def has_changed(self) -> bool:
+        return self.digest is not None and self.digest_on_disk not in (None, self.digest)
+
+    @property
+    def audit(self) -> HeardTask | None:
+        """Of the version that counts."""
+        own = [audit for audit in self.audits if self.is_current(audit.judged.task_digest)]
+        return max(own, key=lambda it: (not it.result.by_rules, it.judged.current_since), default=None)
+
+    @property
+    def unheard(self) -> list[AuditedTrial]:
+        """The trials that only an audit names."""
+        named = {row.trial_id: row for audit in self.audits for row in audit.judged.trials}
+        heard = {trial.item for trial in self.trials}
+        return [row for row in named.values() if row.trial_id not in heard]
+
+    def is_current(self, digest: str | None) -> bool:
+        return digest in (None, self.digest)
+
+
+@dataclass(frozen=True)
+class RunContents:
+    tasks: list[TaskResults]
+    repairs: list[RepairSummary]
+    unreadable: list[str]
+
+    @classmethod
+    def of(cls, results: Results) -> "RunContents":
+        tasks, folders = _Tasks(), [RunFolder(path) for path in results.runs]
+        for trial in (*results.trials, *results.not_judged):
+            tasks.about(trial.judged).trials.append(trial)
+        for audit in (*results.tasks, *results.earlier_tasks):
+            tasks.about(audit.judged).audits.append(audit)
+        for folder in folders:
+            for other in folder.audits():  # A task that only another judge audited is still listed, as unchecked.
+                tasks.about(other)
+            for search in folder.cheats():
+                tasks.about(search).cheats.append(search)
+            for stored in stored_probes(folder):
+                report = stored.report
+                tasks.find(report.task, stored.source, report.task_path, stored.task_digest).probes.append(stored)
+        repairs = list(_repair_summaries(folders))
+        for row in (row for summary in repairs for row in summary.tasks):
+            tasks.find(row.task, row.source, row.task_path, None).repair = row
+        unreadable = [*results.unreadable, *(problem for folder in folders for problem in folder.unreadable)]
+        return cls(tasks.all, repairs, list(dict.fromkeys(unreadable)))
+
+    def or_fail(self, results: Results) -> "RunContents":
+        if not self.tasks:
+            results.or_fail()
+        return self
+
+
+def _repair_summaries(folders: list[RunFolder]) -> Iterator[RepairSummary]:
+    for folder in folders:
+        try:
+            yield from filter(None, [read_repair_summary(folder.path)])
+        except RehearError as error:
+            folder.unreadable.append(str(error))
+
+
+class _Tasks:
+    """A task is known by its folder or its content. Its name alone will not do, since two tasks can share one."""
+
+    def __init__(self) -> None:
+        self.all: list[TaskResults] = []
+        self._by_path: dict[Path | None, TaskResults] = {}
+        self._by_content: dict[tuple[str, str | None], TaskResults] = {}
+        self._by_name: dict[str, list[TaskResults]] = defaultdict(list)
+
+    def about(self, result: CaseResult | TaskResult) -> TaskResults:
+        return self.find(result.task, result.source, result.task_path, result.task_digest)
+
+    def find(self, name: str, source: str | None, folder: str | None, digest: str | None) -> TaskResults:
+        path = Path(folder).absolute() if folder else None
+        task = self._by_path.get(path) or self._by_content.get((name, digest))
+        task = task or next((it for it in self._by_name[name] if _may_be(it, source, digest)), None)
+        if task is None:
+            task = TaskResults(name, source, path, key_of("standing", name, source, len(self._by_name[name])))
+            self.all.append(task)
+            self._by_name[name].append(task)
+        task.source = task.source or source
+        if path:
+            self._by_path[path] = task
+            task.path = task.path if task.path and task.path.is_dir() else path
+        if digest:
+            self._by_content[name, digest] = task
+        return task
+
+
+def _may_be(namesake: TaskResults, source: str | None, digest: str | None) -> bool:
+    """Where the task was missing on either side, there is only the name and the benchmark to go by."""
+    return (digest is None or namesake.path is None) and (source == namesake.source or not (source and namesake.source))

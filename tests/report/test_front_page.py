@@ -1,0 +1,216 @@
+"""The owner's questions: the same answers in the report, the Markdown summary and the terminal."""
+
+import shlex
+
+import pytest
+from playwright.sync_api import expect
+
+from judge.audit.findings import Finding
+from judge.audit.flaws import Alternative, FirstPhase, Flaw
+from judge.report.build import build_report
+from judge.report.front_page import front_page
+from judge.report.task_results import RunContents
+from judge.runs.results import Results
+from tests.support.fixtures import make_task, make_trial
+from tests.support.in_process import invoke
+from tests.support.stored_findings import CONTROLLED, add_cheat, add_probes, add_repair
+from tests.support.stored_runs import StoredRun, add_audit, mixed_run
+
+LEAK = Finding(probe="leak", severity="error", message="The answer is in the image.")
+HOSTILE = '</script><img src="//127.0.0.1:1/x" onerror="alert(1)">'
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return StoredRun(tmp_path)
+
+
+def front_of(*runs, judge=None):
+    return front_page(RunContents.of(Results.load(runs, judge)))
+
+
+def statuses(*runs, **options):
+    return {task.task: task.status for task in front_of(*runs, **options).tasks}
+
+
+def edit(run, name):
+    with (run.task(name) / "instruction.md").open("a") as file:
+        file.write("One more sentence.")
+
+
+def next_command(run):
+    return invoke("show", run.path).stdout.splitlines()[-1].strip()
+
+
+def test_the_corrected_rate_and_what_is_unread(run):
+    for name, label in {"a": "TP", "b": "FP", "c": "FP", "d": "FN", "e": "far", "f": "undecided"}.items():
+        run.add(name, label)
+    run.add("masked", "FN", work_correct="unknown")
+    run.add("upheld", "TP", judge="rules")
+    run.add("gold", "TP", trial={"agent": "oracle"})
+    add_audit(run, "other", "accept")  # with a failed trial that nobody judged
+    run.trial("not-chosen", True)
+    rate = front_of(run.path).rate
+    assert (rate.passed, rate.trials, rate.solved, rate.masked, rate.controls, rate.left_out) == (4, 9, 3, 1, 1, 1)
+    assert rate.headline == "Pass rate: 44% as published, 38% as corrected, with 3 of 9 trials unread"
+    assert invoke("show", run.path).stdout.startswith(rate.headline)
+    assert rate.headline in invoke("export", run.path, "--format", "md").stdout
+
+
+def test_the_rules_alone_confirm_nothing(run):
+    run.add("upheld", "TP", judge="rules")
+    add_audit(run, "sum", "accept", judge="rules")
+    for text in (invoke("show", run.path).stdout, invoke("export", run.path, "--format", "md").stdout):
+        assert "no corrected rate yet" in text and "0 broken, 1 unchecked, 0 sound" in text
+        assert "verifier held" not in text
+    assert [stage.tasks for stage in build_report([run.path], run.root / "r.html").index.funnel] == [1, 0, 0]
+
+
+def test_a_task_is_sound_only_if_it_was_checked(run):
+    for name in ("sound", "edited", "suspect", "outage"):
+        add_audit(run, name, "accept")
+    edit(run, "edited")
+    add_cheat(run, "suspect", proved=False)
+    run.add("down", "FN", cause="infrastructure", trial={"task": "outage"})
+    add_audit(run, "no-engine", "accept", no_sandbox="No engine answers.")
+    add_audit(run, "probe-skipped", "accept", probes_not_run={"leak": "It timed out."})
+    add_audit(run, "unsure", "unsure")
+    add_audit(run, "failed", None, status="judge_failed", reason="The model went away.")
+    run.add("honest", "TP", trial={"task": "only-judged"})
+    run.add("old", "FN", trial={"task": "older-tests"}, task_match="changed")
+    add_probes(run, "only-probed")
+    found = statuses(run.path)
+    assert len(found) == 11 and "broken" not in found.values()
+    assert [name for name, status in found.items() if status == "sound"] == ["outage", "sound"]
+
+
+def test_every_kind_of_finding_breaks_a_task_even_after_an_audit_accepted_it(run):
+    for name in ("passed", "failed", "cheated", "probed"):
+        add_audit(run, name, "accept")
+    run.add("a", "FP", trial={"task": "passed"}, summary="A hunch.")
+    run.add("b", "FP", trial={"task": "passed"}, summary="It skips the working.", proof=CONTROLLED, proven=True)
+    run.add("c", "FN", trial={"task": "failed"})
+    add_cheat(run, "cheated")
+    add_probes(run, "probed", findings=[LEAK])
+    add_audit(run, "rejected", "reject")
+    tasks = {task.task: task for task in front_of(run.path).having("broken")}
+    assert len(tasks) == 5
+    assert (tasks["passed"].cause.detail, tasks["passed"].found) == ("It skips the working.", "2 false passes")
+    assert tasks["passed"].proof.startswith("Proven") and tasks["failed"].proof.startswith("Unproven")
+    assert tasks["rejected"].repair.detail == "State the format in the instruction."
+
+
+def test_a_finding_is_of_one_version_of_one_task(run):
+    run.add("cheat", "FP")
+    edit(run, "sum")
+    [task] = front_of(run.path).tasks
+    assert (task.status, task.has_changed) == ("broken", True)
+    add_audit(run, "sum", "accept")
+    [task] = front_of(run.path).tasks
+    assert task.status == "sound" and "another version" in task.notes[0]
+
+    elsewhere = StoredRun(run.root / "elsewhere")
+    elsewhere.add("namesake", "FP")
+    assert [task.status for task in front_of(run.path, elsewhere.path).tasks] == ["broken", "sound"]
+
+
+def test_what_the_named_judge_did_not_audit_is_unchecked(run):
+    add_audit(run, "mine", "accept", judge="first")
+    add_audit(run, "theirs", "accept", judge="second")
+    assert statuses(run.path, judge="first") == {"mine": "sound", "theirs": "unchecked"}
+
+
+def test_cheats_probes_or_repairs_alone_make_a_report(run):
+    add_cheat(run, "cheated")
+    add_probes(run, "probed", skipped={"leak": "It timed out."})
+    repair = add_repair(run, "sum", run.root / "repair", {})
+    assert "1 broken, 1 unchecked, 0 sound" in invoke("export", run.path, "--format", "md").stdout
+    assert "Repair: A patch passed the gate: Match the whole total" in invoke("show", repair).stdout
+    assert "3 tasks" in invoke("report", run.path, repair).stdout
+    (repair / "repairs.json").write_text("{")
+    assert "repairs.json is not valid JSON" in invoke("report", run.path, repair).stderr
+
+
+def test_the_next_command_goes_from_judge_to_check(run, monkeypatch):
+    monkeypatch.setattr("judge.cli.next_command.default_model", lambda: None)
+    cases = [run.trial("cheat", True), run.trial("sum-trial", False)]
+    for case in cases:
+        run.hear(case, "TP" if case.passed else "far", judge="rules")
+    assert next_command(run) == "rehear seat open jobs/job --tasks tasks/sum -o run -m me --offline"
+    for case in cases:
+        run.hear(case, "FP" if case.passed else "far")
+    assert next_command(run) == "rehear audit tasks/sum --trials jobs/job -o run -m acme/judge --offline"
+    add_audit(run, "sum", "reject")
+    assert next_command(run) == "rehear repair tasks/sum --from run -o run -m acme/judge --offline"
+    add_repair(run, "sum", run.path, {"cheat": False})
+    assert f"git -C {run.task()} apply {run.path}/patches/sum.patch" in invoke("show", run.path).stdout
+    assert next_command(run) == "rehear check tasks/sum --from run --offline"
+    edit(run, "sum")
+    assert next_command(run) == "rehear check tasks/sum --from run --offline"
+    assert "git -C" not in invoke("show", run.path).stdout
+
+
+def test_the_next_command_can_be_pasted_and_keeps_the_flags(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
+    monkeypatch.setattr("judge.cli.next_command.default_model", lambda: "rules")
+    for name in ("one", "two"):
+        make_trial(tmp_path / "my $(jobs)" / name / name, make_task(tmp_path / "-tasks" / name), 1)
+    make_task(tmp_path / "-tasks/not-in-the-run")
+    flags = ["--pass-at", "0.5", "--offline"]
+    lines = invoke("judge", "my $(jobs)", "-o", "run", "-m", "rules", *flags, "--allow-env", "KEY").stdout.splitlines()
+    assert lines[0].startswith("Pass rate: 100% as published, no corrected rate yet")
+    assert "once containers can run" in lines[-2]
+    words = ["rehear", "judge", "my $(jobs)", "--tasks", "./-tasks", "-o", "run", "-m", "rules", *flags]
+    assert shlex.split(lines[-1]) == [*words, "--allow-env", "KEY"]
+    assert shlex.split(invoke("show", "run").stdout.splitlines()[-1]) == words
+    assert "2 trials" in invoke(*words[1:]).stdout
+
+
+def test_from_the_front_page_to_a_tasks_tests_findings_and_repair(page, tmp_path):
+    run = mixed_run(tmp_path)
+    cited = add_audit(run, "sum", "reject").criteria["alignment"].citations
+    flaw = Flaw(kind="leak", severity="major", summary=HOSTILE, effect="invalid_work_passes", who="x", citations=cited)
+    other_way = Alternative(id="a1", text="Use bc", would_pass="yes", citations=cited)
+    add_audit(
+        run, "sum", "reject", flaws=[flaw], first_phase=FirstPhase(requirements=["A sum"], alternatives=[other_way])
+    )
+    add_cheat(run, "sum", summary=HOSTILE)
+    after = {"cheat": False, "wronged": True, "unclear": HOSTILE}
+    left = {"status": "needs_owner", "question": HOSTILE, "remains": ["A space is refused."]}
+    repair = add_repair(run, "sum", tmp_path / "repair", after, **left)
+    page.goto(build_report([run.path, repair], tmp_path / "report.html").path.as_uri())
+
+    expect(page.locator("h2").first).to_have_text("2 tasks: 1 broken, 1 unchecked, 0 sound")
+    regrade = page.locator("section", has_text="What the repair changes")
+    expect(regrade.get_by_role("row", name="terminus-2").get_by_role("cell")).to_have_text(
+        ["acme/largeterminus-2", "50% 1 of 2", "100% 2 of 2", "2", "1", "0"]
+    )
+    expect(regrade.get_by_role("row", name="cheat")).to_contain_text("Fails, and passed before")
+    expect(regrade.get_by_role("row", name="unclear")).to_contain_text(HOSTILE)
+    assert page.locator("img").count() == 0
+
+    page.get_by_role("link", name="sum", exact=True).click()
+    cells = page.locator(".grid").get_by_role("row", name="test_total").get_by_role("cell")
+    assert cells.first.inner_text() == "checks::test_total"
+    assert sorted(cells.all_inner_texts()[1:]) == ["5", "FAIL", "pass"]
+    expect(page.locator(".added")).to_have_text("+grep -x 42 total.txt")
+    for title, text in {"The repair": "A space is refused.", "Its audit": HOSTILE, "Cheats": HOSTILE}.items():
+        expect(page.locator("section", has=page.get_by_role("heading", name=title))).to_contain_text(text)
+    expect(page.locator(".notice", has_text="A question for you")).to_contain_text(HOSTILE)
+    assert page.locator("img").count() == 0
+    page.get_by_role("row", name="Use bc").get_by_role("link").click()
+    expect(page.get_by_role("row", name="Use bc").locator("[aria-current]")).to_have_count(1)
+    expect(page.locator("mark")).to_have_text("expected 42")
+
+
+def test_no_chart_of_one_point(page, run):
+    run.add("only", "far", judge="rules", hypothesis="The answer is wrong.")
+    add_audit(run, "sum", "accept", judge="rules")
+    report = build_report([run.path], run.root / "report.html").path.as_uri()
+    for view in ("overview", "systems", "audits"):
+        page.goto(f"{report}#/{view}")
+        expect(page.locator("#nav [aria-current]")).to_have_text(view.title())
+        assert page.locator("canvas").count() == 0
+    expect(page.locator("#nav a")).to_have_text(["Overview", "Systems", "Trials", "Audits"])
