@@ -32,10 +32,7 @@ class TaskResults:
 
     @cached_property
     def digest_on_disk(self) -> str | None:
-        try:
-            return Task.load(self.path).digest if self.path else None
-        except (BadRecord, OSError):
-            return None
+        return _digest_of(self.path)
 
     @cached_property
     def digest(self) -> str | None:
@@ -102,6 +99,13 @@ class RunContents:
         return self
 
 
+def _digest_of(folder: Path | None) -> str | None:
+    try:
+        return Task.load(folder).digest if folder else None
+    except (BadRecord, OSError):
+        return None
+
+
 def _repair_summaries(folders: list[RunFolder]) -> Iterator[RepairSummary]:
     for folder in folders:
         try:
@@ -124,7 +128,10 @@ class _Tasks:
 
     def find(self, name: str, source: str | None, folder: str | None, digest: str | None) -> TaskResults:
         path = Path(folder).absolute() if folder else None
-        task = self._by_path.get(path) or self._by_content.get((name, digest))
+        task = self._by_path.get(path)
+        if task is None and (copy := self._by_content.get((name, digest))):
+            is_apart = path and path.is_dir() and _digest_of(copy.path) not in (None, digest)  # one copy was edited
+            task = None if is_apart else copy
         task = task or next((it for it in self._by_name[name] if _may_be(it, source, digest)), None)
         if task is None:
             task = TaskResults(name, source, path, key_of("standing", name, source, len(self._by_name[name])))
@@ -133,7 +140,8 @@ class _Tasks:
         task.source = task.source or source
         if path:
             self._by_path[path] = task
-            task.path = task.path if task.path and task.path.is_dir() else path
+            if path != task.path and not (task.path and task.path.is_dir()):
+                task.path = path
         if digest:
             self._by_content[name, digest] = task
         return task

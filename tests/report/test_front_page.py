@@ -141,7 +141,7 @@ def test_the_next_command_goes_from_judge_to_check(run, monkeypatch):
     for case in cases:
         run.hear(case, "FP" if case.passed else "far")
     assert next_command(run) == "rehear audit tasks/sum --trials jobs/job -o run -m acme/judge --offline"
-    add_audit(run, "sum", "reject")
+    add_audit(run, "sum", "reject", trials=[])
     assert next_command(run) == "rehear repair tasks/sum --from run -o run -m acme/judge --offline"
     add_repair(run, "sum", run.path, {"cheat": False})
     assert f"git -C {run.task()} apply {run.path}/patches/sum.patch" in invoke("show", run.path).stdout
@@ -156,7 +156,7 @@ def test_the_next_command_can_be_pasted_and_keeps_the_flags(tmp_path, monkeypatc
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
     monkeypatch.setattr("judge.cli.next_command.default_model", lambda: "rules")
     for name in ("one", "two"):
-        make_trial(tmp_path / "my $(jobs)" / name / name, make_task(tmp_path / "-tasks" / name), 1)
+        make_trial(tmp_path / "my $(jobs)" / name / name, make_task(tmp_path / "-tasks" / name))
     make_task(tmp_path / "-tasks/not-in-the-run")
     flags = ["--pass-at", "0.5", "--offline"]
     lines = invoke("judge", "my $(jobs)", "-o", "run", "-m", "rules", *flags, "--allow-env", "KEY").stdout.splitlines()
