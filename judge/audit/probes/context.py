@@ -11,7 +11,7 @@ from judge.audit.findings import Finding
 from judge.audit.probes.readable_files import Readable, Surroundings, look_around
 from judge.common.files import decode, is_file_inside, read_bytes
 from judge.common.rewards import PassRule
-from judge.common.text import clean, clip
+from judge.common.text import clean_and_clip
 from judge.hearing.tools.execute import describe_verification
 from judge.replay.compare.verifier_runs import same_results
 from judge.replay.deliverables import paths_in
@@ -76,7 +76,7 @@ class VerifierExperiment:
     outcome: str
 
     def finding(self, probe: str, severity: Severity, message: str) -> Finding:
-        evidence = f"Result: {self.outcome}\n{clip(clean(self.attempt.verification.output), 1200)}".strip()
+        evidence = f"Result: {self.outcome}\n{clean_and_clip(self.attempt.verification.output, 1200)}".strip()
         return Finding(
             probe=probe, severity=severity, message=message, evidence=evidence, base=self.start, script=self.script
         )

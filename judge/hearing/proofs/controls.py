@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
-from judge.common.text import clean, clip
+from judge.common.text import clean, clean_and_clip, clip
 from judge.hearing.proofs.model import Control, Proof
 from judge.hearing.proofs.testbed import Files, Peer, Testbed, Work, removal_of
 from judge.replay.state import State
@@ -31,7 +31,7 @@ class Controls:
         self.proof, self.bed, self.work, self.credits_work = proof, bed, work, credits_work
 
     def require(self, name: str, text: str, held: bool | None, detail: str = "", peer: Peer | None = None) -> None:
-        detail = "" if held else clip(clean(detail), _MOST_DETAIL)
+        detail = "" if held else clean_and_clip(detail, _MOST_DETAIL)
         trial_id = peer.trial_id if peer else None
         self.proof.controls.append(Control(name=name, text=clean(text), held=held, detail=detail, trial_id=trial_id))
         if not held:

@@ -9,7 +9,7 @@ from typing import Any
 from judge.common.files import BadRecord, decode
 from judge.common.redaction import redact
 from judge.common.rewards import PassRule
-from judge.common.text import clean, clip, one_line, without_installing
+from judge.common.text import clean, clean_and_clip, clip, one_line, without_installing
 from judge.hearing.evidence import Evidence, NoSuchEvidence
 from judge.hearing.proofs.arguments import NotAProof, describe_proof, experiment_from
 from judge.hearing.proofs.model import Experiment, Proof
@@ -57,7 +57,7 @@ def _describe_attempt(attempt: Attempt, rule: PassRule, scripted: bool) -> str:
     parts += [f"failed: {name}" for name in sorted(verification.failed_tests)[:_TESTS_LISTED]]
     if scripted or attempt.script_exit_code:
         ending = "timed out" if attempt.script_exit_code is None else f"exit code {attempt.script_exit_code}"
-        parts += [f"--- script: {ending}", clip(clean(attempt.script_output), _OUTPUT // 4).rstrip()]
+        parts += [f"--- script: {ending}", clean_and_clip(attempt.script_output, _OUTPUT // 4).rstrip()]
     if scripted and attempt.changes:
         parts += ["--- the script changed", *(describe_changes(attempt.changes)[:20] or ["no file"])]
     parts += ["--- verifier output", clip(without_installing(clean(verification.output)), _OUTPUT)]
@@ -135,7 +135,7 @@ class Commands:
                 self.close()  # The next command gets a new copy.
                 raise
         ending = f"killed after {timeout_sec} s" if result.timed_out else f"exit code {result.exit_code}"
-        output = f"{ending}\n{clip(clean(result.output), _OUTPUT)}"
+        output = f"{ending}\n{clean_and_clip(result.output, _OUTPUT)}"
         record = Record(id=self._next_id("r"), kind="run", base=self._home, command=clean(command), output=output)
         self.records[record.id] = record
         return record
