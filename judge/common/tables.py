@@ -16,6 +16,7 @@ from judge.errors import RehearError
 MAX_TABLE_BYTES = 64 * 2**20
 _DELIMITERS = ",\t;|"
 _SAMPLE_CHARACTERS = 50_000
+_FENCE = re.compile(r"```\w*")  # around a table that was pasted from a chat
 _Line = tuple[int, list[str]]
 
 
@@ -62,7 +63,7 @@ def read_table(path: Path, known: Collection[str], is_data: Callable[[list[list[
 
 
 def _tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell).strip().strip("\ufeff\u200b")
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip().strip("\ufeff\u200b")
 
 
 def _from_json_lines(path: Path, text: str) -> Table:
@@ -106,7 +107,7 @@ def _lines(path: Path, text: str) -> list[_Line]:
             lines.append((number, [_tidy(cell) for cell in cells]))
     except csv.Error as error:
         raise RehearError(f"{path} row {len(lines) + 1} is not valid CSV ({error}). Check its quotes.") from error
-    return [(number, cells) for number, cells in lines if any(cells)]
+    return [(number, cells) for number, cells in lines if any(cells) and not _FENCE.fullmatch("".join(cells))]
 
 
 def _from_delimited(

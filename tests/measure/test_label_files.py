@@ -22,6 +22,8 @@ SAVED = {
     "title and blanks": "Second pass, March\n,\n" + CLEAN.replace("b,", ",\nb,") + ",\n",
     "typed": " Item , LABEL\nzoe\u0308 , tp\nb, Fp \nc,tn\nd,TN\nd,tn",
     "swapped columns": 'label,notes,trial\nTP,,zoë\nFP,"a, b\nc",b\nTN,,c\nTN,,d\n',
+    "in a code fence": f"```csv\n{CLEAN}```\n",
+    "no-break space": CLEAN.replace("item", "trial\xa0id"),
     "pasted twice": CLEAN + CLEAN,
     "json lines": "".join(f'{{"item": "{row[:-3]}", "label": "{row[-2:]}"}}\n' for row in CLEAN.split()[1:]),
 }
