@@ -19,7 +19,7 @@ from judge.records.task import Task
 from judge.records.trajectory.load import load_trajectory
 from judge.records.trajectory.model import Trajectory
 from judge.records.trial import Trial
-from judge.regress.masking import MASK
+from judge.regress.masked_keys import MASK
 from judge.regress.suite import Expectation, ScriptedWork, Standing, SuiteFolder, SuiteItem, instruction_hashes
 from judge.runs.containers import Containers
 from sandbox.base import SandboxError

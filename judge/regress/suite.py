@@ -24,7 +24,7 @@ from judge.hearing.evidence import Evidence
 from judge.hearing.verdict import Outcome
 from judge.records.task import Task
 from judge.records.trial import Trial
-from judge.regress.masking import public_text, without_keys
+from judge.regress.masked_keys import public_text, without_keys
 from judge.runs.find_inputs import InputFinder
 from judge.runs.folder import workings_of
 from judge.runs.stored import CaseResult

@@ -8,8 +8,8 @@ import urllib.request
 
 import httpx2
 
+from sandbox.downloads.refusals import is_public
 from sandbox.downloads.request import ProxiedRequest
-from sandbox.downloads.rules import is_public
 
 _TIMEOUTS = {"connect": 20, "read": 120, "write": 120, "pool": 120}
 _SENT_TIMEOUTS = _TIMEOUTS | {"read": 900}  # a verifier may wait for a model's reply

@@ -11,8 +11,8 @@ import httpx2
 
 from sandbox.downloads.access import Access, Download, Outcome
 from sandbox.downloads.origins import Origins, PrivateAddress
+from sandbox.downloads.refusals import HOST_IS_NEW, mirror_of, why_no_answer, why_not_sent
 from sandbox.downloads.request import ProxiedRequest, is_of_connection
-from sandbox.downloads.rules import HOST_IS_NEW, mirror_of, why_no_answer, why_not_sent
 from sandbox.downloads.store import Answer, IncomingBody, TaskStore
 
 _CHUNK_BYTES = 2**18

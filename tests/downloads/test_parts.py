@@ -26,8 +26,8 @@ from judge.verifier.downloads.task_downloads import TaskDownloads
 from judge.verifier.plan import Planner
 from judge.verifier.results import Verification
 from sandbox.downloads.access import Download, is_listed
+from sandbox.downloads.refusals import is_public
 from sandbox.downloads.relay import Multiplexer
-from sandbox.downloads.rules import is_public
 from sandbox.downloads.store import Answer, TaskStore
 from tests.support.fixtures import make_task
 from tests.support.loopback_only import UNSHARE
