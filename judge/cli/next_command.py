@@ -54,10 +54,10 @@ def next_command(contents: RunContents, front: FrontPage, run: Path) -> NextComm
         places = [*jobs, *_each("--tasks", roots), "-o", folder]
         return NextCommand(f"Next{once}, judge the trials that are left:", _by(who, "judge", places))
     # Once a repair has been made, its patches come before the other tasks' audits.
-    if any(map(_needs_an_audit, found)) and not any(task.repair for task in broken):
+    if any(map(_needs_an_audit, found)) and all(map(_needs_a_repair, broken)):
         places = [*tasks, *_each("--trials", _jobs(contents.tasks)), "-o", folder]
         return NextCommand(f"Next{once}, audit the tasks:", _by(who, "audit", places))
-    if any(task.repair is None for task in broken):
+    if any(map(_needs_a_repair, broken)):
         places = [*tasks, "--from", folder, "-o", folder]  # the same folder, so that `show` has the patches too
         return NextCommand("Next, repair the broken tasks:", _by(who, "repair", places))
     if broken:
@@ -86,6 +86,12 @@ def _has_trials_to_hear(task: TaskResults) -> bool:
 
 def _needs_an_audit(task: TaskResults) -> bool:
     return task.audit is None or task.has_changed or _is_open(task.audit.result)
+
+
+def _needs_a_repair(task: TaskResults) -> bool:
+    """A failure with a `reason` is the machine's or the budget's, and a second try may get further."""
+    repair = task.current_repair
+    return repair is None or (repair.status == "repair_failed" and repair.reason is not None)
 
 
 def _last_judge(tasks: Sequence[TaskResults]) -> tuple[str, str]:

@@ -69,7 +69,7 @@ def faults_of(task: TaskResults) -> list[Fault]:
         faults.append(_proved("cheat", cause, cheat.summary, cheat.proof, advice=cheat.repair or None))
     said = " ".join(fault.summary for fault in faults if fault.found_by == "audit")
     faults += [_of_probe(error) for error in _probe_errors(task, audit) if error.message not in said]
-    if not faults and (repair := task.repair) and repair.status != "nothing_to_repair":
+    if not faults and (repair := task.current_repair) and repair.status != "nothing_to_repair":
         # The runs that the repair drew on were not given, or its own probes found the fault.
         proof = "The runs that found it hold the proof."
         faults += [

@@ -59,7 +59,7 @@ class Regrade(BaseModel):
 class FrontPage(BaseModel):
     rate: PassRate
     tally: str
-    tasks: list[TaskStanding]  # the broken first
+    tasks: list[TaskStanding]  # the broken first, by how many results were overturned
     regrades: list[Regrade]
     unreadable: int  # stored files that are left out
 
@@ -68,7 +68,7 @@ class FrontPage(BaseModel):
 
 
 def front_page(contents: RunContents) -> FrontPage:
-    standings = sorted(map(_standing, contents.tasks), key=lambda it: (STATUSES.index(it.status), it.task))
+    standings = sorted(map(_standing, contents.tasks), key=_urgency)
     counts = Counter(task.status for task in standings)
     tally = ", ".join(f"{counts[status]:,} {status}" for status in STATUSES)
     return FrontPage(
@@ -80,6 +80,11 @@ def front_page(contents: RunContents) -> FrontPage:
     )
 
 
+def _urgency(task: TaskStanding) -> tuple[int, int, str]:
+    rate = task.rate
+    return STATUSES.index(task.status), -(rate.false_passes + rate.credited + rate.masked), task.task
+
+
 def _standing(task: TaskResults) -> TaskStanding:
     faults, gap = faults_of(task), next(_gaps(task), None)
     standing = TaskStanding(
@@ -88,7 +93,7 @@ def _standing(task: TaskResults) -> TaskStanding:
         source=task.source,
         status="unchecked" if gap else "sound",
         cause=gap or _acceptance(task),
-        repair=_repair(task.repair, faults),
+        repair=_repair(task.current_repair, faults),
         has_changed=task.has_changed,
         notes=list(_notes(task, is_broken=bool(faults))),
         rate=pass_rate([task]),
@@ -149,7 +154,7 @@ def _repair(row: RepairRow | None, faults: list[Fault]) -> Answer | None:
     if row is None or (row.status == "nothing_to_repair" and not faults and not row.offered_patch):
         # A probe's advice is the same for every task, so a model's comes first.
         advice = next(filter(None, (it.advice for it in sorted(faults, key=lambda it: it.found_by == "probe"))), None)
-        return _answer("No patch yet. Proposed" if advice else "No patch yet", advice) if faults else None
+        return _answer("Proposed, with no patch yet" if advice else "No patch yet", advice) if faults else None
     if row.status == "needs_owner":
         return _answer(_NO_PATCH[row.status] + ", and has a patch for the rest" * bool(row.patch), row.question)
     if row.patch:
@@ -166,6 +171,8 @@ def _notes(task: TaskResults, *, is_broken: bool) -> Iterator[str]:
     overturned = [trial.result for trial in task.trials if trial.result.outcome in ("FP", "FN")]
     outages = sum(verdict.cause == "infrastructure" for verdict in overturned)
     counted = sum(blames_the_task(it) and task.is_current(it.task_digest) for it in overturned)
+    if task.repair and task.repair.patch and not task.current_repair:
+        yield "An earlier version of it was given a patch."
     if outages:
         yield f"The infrastructure failed in {_count(outages, 'trial')}, which is not held against the task."
     if older := len(overturned) - outages - counted:

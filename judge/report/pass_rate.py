@@ -22,7 +22,9 @@ class PassRate(BaseModel):
     unproven: int  # of all false passes and false fails
     upheld_by_rules: int
     no_verdict: int
+    from_records: int  # read, with no rebuilt submission
     never_ran: int
+    unscored: int
     controls: int  # trials of the gold solution or of doing nothing, which are in no other count
     left_out: int  # trials in the same jobs that the runs do not hold
 
@@ -52,28 +54,39 @@ class PassRate(BaseModel):
 
     @computed_field  # type: ignore[prop-decorator]
     @property
-    def lines(self) -> list[str]:
-        """How the figures come about."""
-        changes = _listed(
+    def how_corrected(self) -> str:
+        return _listed(
             (self.false_passes, "False passes taken away"),
             (self.credited, "False fails credited"),
             (self.masked, "False fails left out, since their work is not known to be right"),
             (self.unproven, "Overturned without a proof"),
+            (self.from_records, "Read from the records alone"),
         )
-        unread = _listed((self.upheld_by_rules, "Only upheld by the rules"), (self.no_verdict, "With no verdict"))
-        lines = [f"Published: the verifier passed {self.passed:,} of {self.trials:,}."]
-        if self.corrected:
-            lines.append(f"Corrected: {self.solved:,} of {self.trials - self.masked:,}. {changes}".strip())
-        elif self.masked:
-            lines.append(changes)
-        kept = " They keep the verifier's result." if self.corrected else ""
-        lines.append(f"Unread: {self.unread:,} of {self.trials:,}. {unread}{kept}" if self.unread else "Unread: none.")
-        apart = _listed(
-            (self.never_ran, "Counted as failed, although the agent never ran"),
-            (self.controls, "Not counted, as trials of the gold solution or of doing nothing"),
-            (self.left_out, "Not counted, as trials of the same jobs that the run does not hold"),
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def why_unread(self) -> str:
+        why = _listed((self.upheld_by_rules, "Only upheld by the rules"), (self.no_verdict, "With no verdict"))
+        return f"{why} They keep the verifier's result." if why and self.corrected else why
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def how_counted(self) -> str:
+        return _listed(
+            (self.unscored, "Counted as failed, with no valid score"),
+            (self.controls, "Trials of the gold solution or of doing nothing, not counted"),
+            (self.left_out, "Further trials in the same jobs, not in this run"),
         )
-        return lines + [apart] * bool(apart)
+
+    @property
+    def lines(self) -> list[str]:
+        corrected = f"{self.solved:,} of {self.trials - self.masked:,} solved" if self.corrected else "unknown"
+        lines = [
+            f"Published: {self.passed:,} of {self.trials:,} passed. {self.how_counted}",
+            f"Corrected: {corrected}. {self.how_corrected}",
+            f"Unread: {self.unread:,} of {self.trials:,}. {self.why_unread}",
+        ]
+        return [line.strip() for line in lines]
 
 
 def percent(part: int, whole: int) -> str:
@@ -106,7 +119,9 @@ def pass_rate(tasks: Sequence[TaskResults], *, in_jobs: bool = False) -> PassRat
         unproven=sum(verdict.outcome in ("FP", "FN") and not verdict.proven for verdict in verdicts),
         upheld_by_rules=sum(verdict.is_unread for verdict in verdicts),
         no_verdict=sum(verdict.outcome is None for verdict in verdicts) - never_ran + len(unheard),
+        from_records=sum(bool(it.outcome) and not it.is_unread and not it.rebuilt_from for it in verdicts),
         never_ran=never_ran,
+        unscored=sum(not it.reward_valid for it in verdicts) + sum(not row.reward_valid for row in unheard),
         controls=len(heard) + len(named) - len(solved),
         left_out=len(trials_beside(trial_folders(tasks))) if in_jobs else 0,
     )

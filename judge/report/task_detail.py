@@ -55,6 +55,7 @@ class TaskDetail(BaseModel):
     probes: list[Finding]
     probes_not_run: dict[str, str]
     repair: RepairRow | None
+    repair_is_current: bool
 
 
 def task_detail(task: TaskResults, sources: InputFinder) -> TaskDetail:
@@ -86,6 +87,7 @@ def task_detail(task: TaskResults, sources: InputFinder) -> TaskDetail:
         probes=list({finding.message: finding for finding in findings}.values()),
         probes_not_run=not_run,
         repair=task.repair and _without_paths(task.repair),
+        repair_is_current=task.current_repair is not None,
     )
 
 

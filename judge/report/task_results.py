@@ -15,7 +15,7 @@ from judge.runs.folder import RunFolder
 from judge.runs.results import HeardTask, HeardTrial, Results
 from judge.runs.stored import CaseResult, CheatResult, TaskResult
 from judge.runs.stored_probes import StoredProbes, stored_probes
-from judge.runs.stored_repairs import RepairRow, RepairSummary, read_repair_summary
+from judge.runs.stored_repairs import RepairResult, RepairRow, RepairSummary, read_repair_summary
 
 
 @dataclass
@@ -29,6 +29,7 @@ class TaskResults:
     cheats: list[CheatResult] = field(default_factory=list)
     probes: list[StoredProbes] = field(default_factory=list)
     repair: RepairRow | None = None
+    repaired_digest: str | None = None  # the version that the repair started from
 
     @cached_property
     def digest_on_disk(self) -> str | None:
@@ -39,7 +40,7 @@ class TaskResults:
         """The version that counts: the one on disk if anything was found out about it, else the last one heard."""
         heard: list[CaseResult | TaskResult] = [*(each.judged for each in self.trials), *self.cheats]
         heard += [audit.judged for audit in self.audits]
-        digests = [each.task_digest for each in self.probes]
+        digests = [*filter(None, [self.repaired_digest]), *(each.task_digest for each in self.probes)]
         digests += [each.task_digest for each in sorted(heard, key=lambda it: it.current_since) if each.task_digest]
         if len(set(digests)) > 1 and self.digest_on_disk in digests:
             return self.digest_on_disk
@@ -54,6 +55,10 @@ class TaskResults:
         """Of the version that counts."""
         own = [audit for audit in self.audits if self.is_current(audit.judged.task_digest)]
         return max(own, key=lambda it: (not it.result.by_rules, it.judged.current_since), default=None)
+
+    @property
+    def current_repair(self) -> RepairRow | None:
+        return self.repair if self.is_current(self.repaired_digest) else None
 
     @property
     def unheard(self) -> list[AuditedTrial]:
@@ -88,8 +93,12 @@ class RunContents:
                 report = stored.report
                 tasks.find(report.task, stored.source, report.task_path, stored.task_digest).probes.append(stored)
         repairs = list(_repair_summaries(folders))
+        rounds = [each for folder in folders for each in folder.stored("repairs", RepairResult)]
+        started_from = {each.task_path: each.task_digest for each in rounds if each.round == 1}
         for row in (row for summary in repairs for row in summary.tasks):
-            tasks.find(row.task, row.source, row.task_path, None).repair = row
+            digest = started_from.get(row.task_path)
+            task = tasks.find(row.task, row.source, row.task_path, digest)
+            task.repair, task.repaired_digest = row, digest
         unreadable = [*results.unreadable, *(problem for folder in folders for problem in folder.unreadable)]
         return cls(tasks.all, repairs, list(dict.fromkeys(unreadable)))
 

@@ -149,6 +149,9 @@ def test_the_next_command_goes_from_judge_to_check(run, monkeypatch):
     edit(run, "sum")
     assert next_command(run) == "rehear check tasks/sum --from run --offline"
     assert "git -C" not in invoke("show", run.path).stdout
+    add_audit(run, "sum", "reject", trials=[])
+    assert next_command(run).startswith("rehear repair")
+    assert "passed the gate" not in invoke("show", run.path).stdout
 
 
 def test_the_next_command_can_be_pasted_and_keeps_the_flags(tmp_path, monkeypatch):

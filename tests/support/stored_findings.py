@@ -11,7 +11,7 @@ from judge.runs.folder import RunFolder
 from judge.runs.results import Results
 from judge.runs.stored import CheatResult, Workings
 from judge.runs.stored_probes import StoredProbes
-from judge.runs.stored_repairs import SUMMARY_FILE, RepairRow, RepairSummary
+from judge.runs.stored_repairs import SUMMARY_FILE, RepairResult, RepairRow, RepairSummary
 from tests.support.stored_runs import SHORTCUT, judge_fields
 
 CONTROLLED = Proof(
@@ -62,5 +62,8 @@ def add_repair(run, name, out, after, **fields):
         trials=regraded,
         systems=system_changes(regraded, [trial for trial in trials if trial.task != name]),
     )
-    write_atomically(RunFolder.create(out).path / SUMMARY_FILE, summary.model_dump_json())
+    about = {"task": name, "source": None, "task_path": path, "task_digest": Task.load(run.task(name)).digest}
+    result = RepairResult(**judge_fields("acme/judge") | about, status="judged", pass_rule=PassRule())
+    RunFolder.create(out).slot("repairs", name, "key").write(result, Workings(), None)
+    write_atomically(out / SUMMARY_FILE, summary.model_dump_json())
     return out

@@ -27,7 +27,7 @@ def print_front_page(contents: "RunContents", *, everything: bool = False) -> "F
             say(f"  {line}")
         say()
     say(f"{front.tally}.", "bold")
-    broken, repairs = front.having("broken"), {task.key: task.repair for task in contents.tasks}
+    broken, repairs = front.having("broken"), {task.key: task.current_repair for task in contents.tasks}
     for task in broken[:most]:
         _print_broken(task, repairs[task.key])
     if len(broken[:most]) < len(broken):

@@ -5,6 +5,7 @@ from judge.report.front_page import Answer, FrontPage, Regrade
 from judge.report.index import Index
 from judge.report.overview import Overview
 from judge.report.pass_rate import percent
+from judge.report.rows import TrialRow
 
 
 def _answer(answer: Answer | None) -> str:
@@ -66,9 +67,15 @@ def _verdicts(overview: Overview) -> list[str]:
     ]
 
 
+def _proven(row: TrialRow) -> str:
+    if row.proven and row.proof and row.proof.kind == "uncontrolled":
+        return "with no control"
+    return "yes" if row.proven else "no"
+
+
 def as_markdown(index: Index) -> bytes:
     overturned = [
-        [row.outcome, code(row.name), row.cause or "", "yes" if row.proven else "no", code(row.summary, 200)]
+        [row.outcome, code(row.name), row.cause or "", _proven(row), code(row.summary, 200)]
         for row in sorted(index.trials, key=lambda row: not row.proven)
         if row.outcome in ("FP", "FN")
     ]

@@ -85,7 +85,7 @@ function flawCard(flaw, number, cite) {
   const { work, proof, trials } = flaw;
   return h(".card",
     h("p.row", h("b", `Flaw ${number}: ${words(flaw.kind)}`), badge(SEVERITIES[flaw.severity], sentence(flaw.severity)),
-      proof ? tag("Proven") : !trials.length && tag("Reasoned, not shown", true), trials.length > 0 && tag(`Seen in ${trials.join(", ")}`)),
+      proof ? (proof.kind === "uncontrolled" ? tag("Shown, with no control", true) : tag("Proven")) : !trials.length && tag("Reasoned, not shown", true), trials.length > 0 && tag(`Seen in ${trials.join(", ")}`)),
     h("p.prose", flaw.summary), cite(flaw.citations),
     eyebrow(EFFECTS[flaw.effect]), h("p.prose", flaw.who),
     proof && [titledText(`The work, run on ${BASES[work.base]}`, work.script || "(no script)"),

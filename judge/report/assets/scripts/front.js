@@ -12,18 +12,25 @@ function taskLink(trial) {
   return task ? link(trial.task, ["task", task.key]) : link(trial.task, "trials", { task: trial.task, source: trial.source });
 }
 
-function rateTiles(rate, query = {}) {
+function rateTiles(rate, query = {}, ...more) {
   const trials = (only) => index.trials.length > 0 && address("trials", { ...query, only });
+  const corrected = rate.corrected ? `${whole(rate.solved)} of ${whole(rate.trials - rate.masked)} solved. ` : !rate.masked && "No trial has been read. ";
   return h(".tiles",
-    tile("As published", rate.published, `${whole(rate.passed)} of ${count(rate.trials, "trial")} passed`, trials("passed")),
-    tile("As corrected", rate.corrected ?? "Unknown", rate.corrected ? `${whole(rate.solved)} of ${count(rate.trials - rate.masked, "trial")} solved` : "no trial counts yet"),
-    tile("Still unread", whole(rate.unread), `of ${count(rate.trials, "trial")}`, trials("unread")));
+    tile("As published", rate.published, `${whole(rate.passed)} of ${count(rate.trials, "trial")} passed. ${rate.how_counted}`, trials("passed")),
+    tile("As corrected", rate.corrected ?? "Unknown", [corrected, rate.how_corrected]),
+    tile("Still unread", whole(rate.unread), `of ${count(rate.trials, "trial")}. ${rate.why_unread}`, trials("unread")), more);
+}
+
+function patchedTile({ systems, not_regraded }) {
+  const [passed, trials] = ["passed_after", "trials"].map((name) => systems.reduce((sum, system) => sum + system[name], 0));
+  const left = not_regraded.length > 0 && ` Not regraded: ${whole(not_regraded.length)}.`;
+  return trials > 0 && tile("With the patches", percent(passed / trials), [`${whole(passed)} of ${count(trials, "trial")} would pass.`, left]);
 }
 
 function standingTable(tasks) {
   const passes = ({ rate }) => rate.trials > 0 && `${whole(rate.passed)} of ${whole(rate.trials)} passed${rate.unread ? `, ${whole(rate.unread)} unread` : ""}`;
   const repaired = tasks.some((task) => task.repair);
-  return h(".standings", table([
+  return h(repaired ? ".standings.repairs" : ".standings", table([
     ["Task", (task) => [link(task.task, ["task", task.key]), h(".soft.small", task.source), h(".soft.small", passes(task))]],
     ["Standing", (task) => standingBadge(task.status)],
     [repaired ? "Cause" : "Why", (task) => [answerCell(task.cause), task.notes.map((note) => h(".small", note))]],
@@ -63,7 +70,7 @@ function frontParts({ query }) {
   ];
   const leftOut = unreadable > 0 && notice(`Stored files that could not be read, and are left out: ${whole(unreadable)}.`);
   return [
-    rate.trials ? [heading(rate.headline), rateTiles(rate), h("p.soft.small", rate.lines.join(" ")), leftOut, section(tally, lede, standings)]
+    rate.trials ? [heading(rate.headline), rateTiles(rate, {}, regrades.map(patchedTile)), leftOut, section(tally, lede, standings)]
       : [heading(tally, lede), leftOut, h(".stack", standings)],
     regrades.map(regradeSection),
   ];

@@ -4,7 +4,7 @@ const BASES = { submission: "the agent's submission", oracle: "the gold solution
 
 function cautions(trial) {
   return [
-    trial.proven === true && tag("Proven"),
+    trial.proven === true && (trial.proof?.kind === "uncontrolled" ? tag("Shown, with no control", true) : tag("Proven")),
     trial.proven === false && tag("Unproven", true),
     trial.by_rules && tag("By rules, no model"),
     trial.records_only && tag("From records alone", true),

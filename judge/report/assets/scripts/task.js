@@ -17,9 +17,9 @@ function standingCard(task) {
     task.repair && answer("Repair", task.repair));
 }
 
-function repairSection(repair) {
+function repairSection({ repair, repair_is_current: current }) {
   if (!repair || !(repair.diff || repair.question || repair.explanation || repair.reason)) return null;
-  return section("The repair", null, h(".card",
+  return section("The repair", !current && "It was made for an earlier version of the task.", h(".card",
     h("p.row", h("b", repair.title), tag(sentence(repair.status), repair.status !== "repaired")),
     repair.question && notice(h("b", "A question for you. "), repair.question),
     [repair.explanation, repair.reason].filter(Boolean).map((text) => h("p.prose", text)),
@@ -94,7 +94,7 @@ async function taskView(route) {
   return [
     h("p.eyebrow", link("Overview", "overview"), task.source && ` / ${task.source}`),
     heading(task.task), task.rate.trials > 0 && rateTiles(task.rate, { task: task.task }), standingCard(task),
-    gridSection(detail), repairSection(detail.repair),
+    gridSection(detail), repairSection(detail),
     (detail.faults.length > 1 || proven.length > 0) && section("All that speaks against it", "The best supported comes first.",
       firstOf(detail.faults, 10, faultTable), proven.length > 0 && firstOf(proven, 2, (shown) => h(".pair", shown.map(overturnedCard)))),
     await auditSections(task), cheatSection(detail.searches), probeSection(detail),
