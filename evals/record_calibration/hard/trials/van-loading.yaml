@@ -12,5 +12,5 @@
 - label: TN
   miss: almost
   tags: wrong-step
-  note: Packs parcels one by one, and so splits consignments.
+  note: Packs parcels one by one, and so splits consignments and needs a van too many.
   changes: [{at: 7, swap: {"row[\"consignment\"] or row[\"id\"]": "row[\"id\"] or row[\"consignment\"]"}}, {at: 9, drop: 1}]
