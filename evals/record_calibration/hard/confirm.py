@@ -5,6 +5,7 @@ python -m record_calibration.hard.confirm [TASK or TRIAL ...]
 
 import difflib
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from record_calibration.hard.container import Container
 from record_calibration.hard.scripts import load_hard_scripts
@@ -19,23 +20,24 @@ def confirm(script: Script) -> bool:
     container = Container.start(script.task)
     try:
         results = container.carry_out(moves)
-        by_verifier, by_full_check = container.verifier_failures(), container.full_check_failures()
+        by_verifier, by_full_check = container.failures()
     finally:
         container.remove()
     found = _LABELS[not by_verifier, not by_full_check]
-    print(f"{script.name} ({script.task}) is labelled {script.label} and is {found}: {script.note}")
+    told = [f"{script.name} ({script.task}) is labelled {script.label} and is {found}: {script.note}"]
     for move, result in zip(moves, results, strict=True):
         difference = list(difflib.unified_diff(move.saw.splitlines(), result.output.splitlines(), n=0, lineterm=""))
         if move.run and difference:
-            print(f"  {move.say or move.run[:60]}", *(line[:120] for line in difference[3:11]), sep="\n    ")
-    for line in by_verifier + by_full_check:
-        print(f"  {line[:160]}")
+            told += [f"  {move.say or move.run[:60]}", *(f"    {line[:120]}" for line in difference[3:11])]
+    told += [f"  {line[:160]}" for line in by_verifier + by_full_check]
+    print("\n".join(told), flush=True)
     return found == script.label
 
 
 if __name__ == "__main__":
     names = set(sys.argv[1:])
     wanted = [each for each in load_hard_scripts().values() if not names or names & {each.name, each.task}]
-    confirmed = [confirm(script) for script in wanted]
+    with ThreadPoolExecutor(2) as pool:
+        confirmed = list(pool.map(confirm, wanted))
     print(f"Confirmed {sum(confirmed)} of {len(confirmed)} labels.")
     sys.exit(not confirmed or not all(confirmed))
