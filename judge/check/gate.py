@@ -1,7 +1,7 @@
 """The one gate for a task, with no model: its gold solution, doing nothing, the probes and its regression suite."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -64,17 +64,16 @@ class Gate:
     accepted: AcceptedFindings
     concurrency: int = 1  # of one task's submissions
 
-    def check(self, subject: TaskTrials, probes: Collection[str] = (), leave_out: Collection[str] = ()) -> TaskCheck:
-        """`probes` names the only ones to run, and `leave_out` the ids of suite items to pass over."""
+    def check(self, subject: TaskTrials) -> TaskCheck:
         result = TaskCheck(task=subject.name, task_path=str(subject.path))
         items = self.suite.read().items_of(subject.task) if subject.task else []
-        report = probe_one(subject, self.containers, probes, rule=self.pass_rule(subject))
+        report = probe_one(subject, self.containers, rule=self.pass_rule(subject))
         result.problems += probe_problems(report)
         if subject.task and not report.error:
-            self._hold_to_suite(subject.task, [item for item in items if item.trial_id not in leave_out], result)
+            self._hold_to_suite(subject.task, items, result)
         if not items:
             result.notes.append("The regression suite holds no work of this task, so none was tried.")
-        _mark_accepted(result, self.accepted.reasons_for(subject.name), is_whole=not probes and not leave_out)
+        _mark_accepted(result, self.accepted.reasons_for(subject.name))
         return result
 
     def pass_rule(self, subject: TaskTrials) -> PassRule:
@@ -125,9 +124,9 @@ def probe_problems(report: ProbeReport) -> list[Problem]:
     return problems
 
 
-def _mark_accepted(result: TaskCheck, reasons: Mapping[str, str], is_whole: bool) -> None:
+def _mark_accepted(result: TaskCheck, reasons: Mapping[str, str]) -> None:
     for problem in result.problems:
         problem.accepted = reasons.get(problem.id)
     gone = reasons.keys() - {problem.id for problem in result.problems}
-    if is_whole and result.status == "passed":
+    if result.status == "passed":
         result.notes += [f"{name} is accepted, but is no longer found. Remove its entry." for name in sorted(gone)]

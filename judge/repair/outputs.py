@@ -68,7 +68,7 @@ class RepairOutputs:
                     continue
                 with tempfile.TemporaryDirectory(prefix="rehear-repair-") as versions:
                     gate = Gate(request.suite, self._run.containers, request.accepted, self._run.concurrency)
-                    passes = PatchGate(gate, Path(versions), request.subject).check(copy, whole=True).passed
+                    passes = PatchGate(gate, Path(versions), request.subject).check(copy).passed
                 if passes:
                     row.offered_patch, row.apply_in, _ = self._write_patch(
                         copy, f"{self._folder_of(repair)}.offered.patch"

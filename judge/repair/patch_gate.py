@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from judge.audit.probes.context import GoldFile, ProbeContext
-from judge.audit.probes.registry import PROBES
 from judge.audit.task_trials import TaskTrials
 from judge.check.gate import Gate, Problem, TaskCheck
 from judge.common.files import BadRecord
@@ -26,6 +25,7 @@ class PatchCheck:
     faults: list[str] = field(default_factory=list)  # as the repairer may know them
     hidden_faults: list[str] = field(default_factory=list)  # in the part that is kept back, without any detail
     unread_flips: list[str] = field(default_factory=list)  # failures that nobody has read, and that now pass
+    hidden_unread_flips: list[str] = field(default_factory=list)
     check: TaskCheck | None = None
 
     @property
@@ -40,6 +40,7 @@ class PatchGate:
     subject: TaskTrials
     held_back: Collection[str] = ()
     shows_mutants: bool = False  # where a mutant is itself a finding
+    _checked: dict[Path, PatchCheck] = field(default_factory=dict, init=False)  # by the patched copy's folder
 
     def load(self, copy: TaskCopy) -> Task:
         return Task.load(copy.version_in(self.versions))
@@ -51,18 +52,22 @@ class PatchGate:
         except BadRecord as error:
             return [str(error)]
 
-    def check(self, copy: TaskCopy, *, whole: bool) -> PatchCheck:
+    def check(self, copy: TaskCopy) -> PatchCheck:
+        """A patch is run once, though a repairer asks about it and then submits it."""
         if faults := self.rule_faults(copy):
             return PatchCheck(faults)
         task = self.load(copy)
+        if task.path in self._checked:
+            return self._checked[task.path]
         patched = TaskTrials(task.path, task, cases=self.subject.cases)
-        shown = [name for name in PROBES if name != _MUTANTS or self.shows_mutants]
-        check = self.gate.check(patched) if whole else self.gate.check(patched, shown, self.held_back)
+        check = self.gate.check(patched)
         result = PatchCheck(check=check)
         for problem in check.open_problems:
             self._sort(problem, task, result)
-        if result.passed:
+        if not result.faults:
             result.faults += broken_rules(copy, task, self._gold_files(patched, task))
+        if all(problem.kind == "failed" for problem in check.open_problems):  # What could not run may run next time.
+            self._checked[task.path] = result
         return result
 
     def _sort(self, problem: Problem, task: Task, result: PatchCheck) -> None:
@@ -70,7 +75,8 @@ class PatchGate:
         is_unread = isinstance(item, Expectation) and item.is_unread
         if item and is_unread and not item.must_pass and problem.kind == "failed":
             # The rules never read it, so it may well have been a false fail of the kind being repaired.
-            result.unread_flips.append(item.trial_name)
+            flips = result.hidden_unread_flips if item.trial_id in self.held_back else result.unread_flips
+            flips.append(item.trial_name)
         elif item and item.trial_id in self.held_back:
             wrong = _LOST if item.must_pass else _LET_THROUGH
             result.hidden_faults.append(wrong if problem.kind == "failed" else _NOT_RUN)

@@ -133,10 +133,10 @@ class RepairSession(Session[Repair]):
                 self.commands.states = original
 
     def _call_gate(self) -> ToolResult:
-        found = self._gate.check(self._copy, whole=False)
+        found = self._gate.check(self._copy)
         lines = [f"- {one_line(fault, 700)}" for fault in found.faults]
         lines += [f"- {name} now passes. Nobody has read it: check that it should." for name in found.unread_flips]
-        verdict = "The part of the gate that you can see passes." if found.passed else "The gate fails."
+        verdict = "The gate fails." if found.faults else "The part of the gate that you can see passes."
         edited = f"Edited: {', '.join(self._copy.edits) or 'nothing'}."
         return ToolResult(clean("\n".join([f"{verdict} {edited}", *lines])))
 
@@ -164,7 +164,7 @@ class RepairSession(Session[Repair]):
     def _pass_whole_gate(self) -> PatchCheck:
         if self._hidden_failures >= MOST_HIDDEN_FAILURES:
             raise Faults(["status: the unseen work has refused too many patches. Give needs_owner or repair_failed"])
-        found = self._gate.check(self._copy, whole=True)
+        found = self._gate.check(self._copy)
         if found.faults:  # The part that is kept back is spoken of only once the rest passes.
             raise Faults([f"the gate fails: {one_line(fault, 700)}" for fault in found.faults])
         if found.hidden_faults:
@@ -192,7 +192,8 @@ class RepairSession(Session[Repair]):
                 repair.fixed.append(f"By the repairer's word, as no experiment shows it: {finding.text}")
             else:
                 repair.remains.append(finding.text)
-        repair.remains += [f"{name} now passes, and nobody has read its work. Judge it." for name in found.unread_flips]
+        for name in (*found.unread_flips, *found.hidden_unread_flips):
+            repair.remains.append(f"{name} now passes, and nobody has read its work. Judge it.")
         hidden = sum(trial_id in self._gate.held_back for trial_id in standing)
         repair.gate = (
             f"The gold solution, doing nothing, the probes and {len(standing)} pieces of past work, "

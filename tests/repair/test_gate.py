@@ -84,7 +84,7 @@ def patched(patch_gate, files):
 @pytest.mark.parametrize("name", BAD_PATCHES)
 def test_a_bad_patch_is_refused(patch_gate, name):
     files, where, words = BAD_PATCHES[name]
-    found = patch_gate.check(patched(patch_gate, files), whole=True)
+    found = patch_gate.check(patched(patch_gate, files))
     assert not found.passed
     assert any(word in " ".join(getattr(found, where)) for word in words.split("|")), found
     assert "terse" not in str(found.faults + found.hidden_faults)
@@ -92,7 +92,9 @@ def test_a_bad_patch_is_refused(patch_gate, name):
 
 @pytest.mark.docker
 def test_the_repairer_cannot_see_what_refuses_fitted_tests(patch_gate):
-    assert patch_gate.check(patched(patch_gate, verifier(FITTED)), whole=False).passed
+    found = patch_gate.check(patched(patch_gate, verifier(FITTED)))
+    assert found.hidden_faults and not found.faults
+    assert patch_gate.check(patched(patch_gate, verifier(FITTED))) is found
 
 
 def commit_all(root):
