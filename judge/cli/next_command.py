@@ -49,12 +49,14 @@ def next_command(contents: RunContents, front: FrontPage, run: Path) -> NextComm
     if any(task.has_changed for task in broken):
         return NextCommand("Next, check the tasks, since some have changed:", check)
     once = ", once containers can run" if any(each.provisional for each in _counting(found)) else ""
-    if (front.rate.left_out or any(map(_has_trials_to_hear, found))) and (jobs := _jobs(contents.tasks)):
+    # Once a repair has been made, its patches come before what is left to judge and to audit.
+    is_repairing = not all(map(_needs_a_repair, broken))
+    is_unread = front.rate.left_out or any(map(_has_trials_to_hear, found))
+    if is_unread and not is_repairing and (jobs := _jobs(contents.tasks)):
         roots = tasks if len(tasks) == 1 else sorted({_shown(path.parent) for path in paths})
         places = [*jobs, *_each("--tasks", roots), "-o", folder]
         return NextCommand(f"Next{once}, judge the trials that are left:", _by(who, "judge", places))
-    # Once a repair has been made, its patches come before the other tasks' audits.
-    if any(map(_needs_an_audit, found)) and all(map(_needs_a_repair, broken)):
+    if any(map(_needs_an_audit, found)) and not is_repairing:
         places = [*tasks, *_each("--trials", _jobs(contents.tasks)), "-o", folder]
         return NextCommand(f"Next{once}, audit the tasks:", _by(who, "audit", places))
     if any(map(_needs_a_repair, broken)):

@@ -55,16 +55,16 @@ def build_report(
         index.families_named_by = namer.model
     elif namer:
         warnings.append(f"{namer.model} named no failure family. Any that there are go by their commonest words.")
-    sources, without_evidence = InputFinder(tasks, trials), []
+    sources, without_evidence = InputFinder(tasks, trials), set()
 
     def details() -> Iterator[tuple[str, BaseModel]]:
         for item in (*results.items, *results.not_judged):
             detail = detail_of(item, sources)
             if detail.excerpts_only:
-                without_evidence.append(item)
+                without_evidence.add(item.key)
             yield item.key, detail
         for task in contents.tasks:
-            yield task.key, task_detail(task, sources)
+            yield task.key, task_detail(task, sources, without_evidence)
 
     path = write_page(index, details(), out, max_file_mb)
     if without_evidence:

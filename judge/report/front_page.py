@@ -173,6 +173,8 @@ def _notes(task: TaskResults, *, is_broken: bool) -> Iterator[str]:
     counted = sum(blames_the_task(it) and task.is_current(it.task_digest) for it in overturned)
     if task.repair and task.repair.patch and not task.current_repair:
         yield "An earlier version of it was given a patch."
+    if not is_broken and (undecided := sum(trial.result.status == "undecided" for trial in task.trials)):
+        yield f"The judges could not decide {_count(undecided, 'trial')}."
     if outages:
         yield f"The infrastructure failed in {_count(outages, 'trial')}, which is not held against the task."
     if older := len(overturned) - outages - counted:

@@ -56,26 +56,26 @@ class PassRate(BaseModel):
     @property
     def how_corrected(self) -> str:
         return _listed(
-            (self.false_passes, "False passes taken away"),
-            (self.credited, "False fails credited"),
-            (self.masked, "False fails left out, since their work is not known to be right"),
-            (self.unproven, "Overturned without a proof"),
-            (self.from_records, "Read from the records alone"),
+            (self.false_passes, f"false pass{'es' * (self.false_passes > 1)} taken away"),
+            (self.credited, f"false fail{'s' * (self.credited > 1)} credited"),
+            (self.masked, f"false fail{'s' * (self.masked > 1)} left out, as the work is not known to be right"),
+            (self.unproven, "overturned without a proof"),
+            (self.from_records, "read from the records alone"),
         )
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def why_unread(self) -> str:
-        why = _listed((self.upheld_by_rules, "Only upheld by the rules"), (self.no_verdict, "With no verdict"))
-        return f"{why} They keep the verifier's result." if why and self.corrected else why
+        why = _listed((self.upheld_by_rules, "only upheld by the rules"), (self.no_verdict, "with no verdict"))
+        return f"{why} The verifier's result stands in." if why and self.corrected else why
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def how_counted(self) -> str:
         return _listed(
-            (self.unscored, "Counted as failed, with no valid score"),
-            (self.controls, "Trials of the gold solution or of doing nothing, not counted"),
-            (self.left_out, "Further trials in the same jobs, not in this run"),
+            (self.unscored, "with no valid score, counted as failed"),
+            (self.controls, "more by oracle or nop, not counted"),
+            (self.left_out, "more in the same jobs, but not in this run"),
         )
 
     @property
@@ -98,7 +98,7 @@ def percent(part: int, whole: int) -> str:
 
 
 def _listed(*counts: tuple[int, str]) -> str:
-    return " ".join(f"{what}: {n:,}." for n, what in counts if n)
+    return " ".join(f"{n:,} {what}." for n, what in counts if n)
 
 
 def pass_rate(tasks: Sequence[TaskResults], *, in_jobs: bool = False) -> PassRate:

@@ -1,5 +1,6 @@
 """What the page of one task shows, beside its audit."""
 
+from collections.abc import Container
 from contextlib import suppress
 
 from pydantic import BaseModel
@@ -58,7 +59,8 @@ class TaskDetail(BaseModel):
     repair_is_current: bool
 
 
-def task_detail(task: TaskResults, sources: InputFinder) -> TaskDetail:
+def task_detail(task: TaskResults, sources: InputFinder, gone: Container[str]) -> TaskDetail:
+    """`gone` holds the keys of trials whose folders are missing or have changed since they were judged."""
     audit = task.audit.result if task.audit else None
     reports = [each.report for each in task.probes if task.is_current(each.task_digest)]
     findings = [*(audit.findings if audit else ()), *(it for report in reports for it in report.findings)]
@@ -71,7 +73,7 @@ def task_detail(task: TaskResults, sources: InputFinder) -> TaskDetail:
     return TaskDetail(
         faults=faults_of(task),
         trials=trials,
-        grid=_grid(task, trials, sources),
+        grid=_grid(task, trials, _cases(task, sources, gone)),
         searches=[
             CheatSearchDetail(
                 judge=search.judge_id,
@@ -110,8 +112,7 @@ def _trials(task: TaskResults) -> list[TaskTrial]:
     return trials
 
 
-def _grid(task: TaskResults, trials: list[TaskTrial], sources: InputFinder) -> Grid:
-    cases = _cases(task, sources)
+def _grid(task: TaskResults, trials: list[TaskTrial], cases: dict[str, Case]) -> Grid:
     verdicts: dict[str, Verdict] = {trial.item: trial.result for trial in task.trials}
     table = TrialTable.of(
         {it.label: cases[it.id] for it in trials if it.id in cases},
@@ -130,11 +131,11 @@ def _grid(task: TaskResults, trials: list[TaskTrial], sources: InputFinder) -> G
     )
 
 
-def _cases(task: TaskResults, sources: InputFinder) -> dict[str, Case]:
+def _cases(task: TaskResults, sources: InputFinder, gone: Container[str]) -> dict[str, Case]:
     cases = {}
     for trial in task.trials:
         with suppress(RehearError, OSError):
-            if (case := sources.case(trial.judged)) and case.trial.fingerprint == trial.judged.trial_digest:
+            if trial.key not in gone and (case := sources.case(trial.judged)):
                 cases[trial.item] = case
     if task.unheard and task.audit:
         audit = task.audit.judged

@@ -32,7 +32,7 @@ function auditsView({ query }) {
     hidden > 0 && notice(h("b", "Blind review. "), `The decisions on ${count(hidden, "task")} are left out until you label them.`),
     unchecked > 0 && notice(h("b", `${count(unchecked, "task")} could not be fully checked. `), "A fault may have gone unseen. The table says why."),
     byRules > 0 && notice(h("b", `No model audited ${count(byRules, "task")}. `), "The embedded auditor (", h("code", "-m rules"), ") goes by the probes alone."),
-    audits.length > 1 && h(".card", barChart("Tasks left at each stage", funnel.map(({ name, tasks }) => `${name}: ${whole(tasks)}`), funnel.map(({ tasks }) => tasks),
+    audits.length > 1 && funnel[1].tasks > 0 && h(".card", barChart("Tasks left at each stage", funnel.map(({ name, tasks }) => `${name}: ${whole(tasks)}`), funnel.map(({ tasks }) => tasks),
       axis("Tasks", { ticks: { precision: 0 } }), (_, at) => address("audits", { decision: funnel[at].decision }))),
     section("Decisions", null, tabs("Decision", [["all", `All ${audits.length}`, address("audits")], ...entries], chosen),
       firstOf((chosen === "all" ? present : [chosen]).flatMap(of), 100, auditTable)),

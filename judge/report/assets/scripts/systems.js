@@ -74,7 +74,7 @@ function systemsView({ query }) {
     heading("How each system fails", "A system is a model under a harness. Almost is nearly right, far is a wrong answer, and timeout is no answer at all. Click a count for its trials."),
     h(".stack", systems.length > 1 && shapeChart("Outcomes by model and harness", bars), systemTable(systems)),
     section("Pass rate against cost", "Cost comes from each trial's recorded usage. The judged rate takes away false passes, credits false fails whose work was right, and leaves out other false fails; an unread or unjudged trial keeps its result. Both rates are over scored trials. Systems may have tried different tasks.",
-      tabs("Pass rate", Object.entries(RATES).map(([key, title]) => [key, title, address("systems", { rate: key })]), basis),
+      systems.length > 1 && tabs("Pass rate", Object.entries(RATES).map(([key, title]) => [key, title, address("systems", { rate: key })]), basis),
       costChart(systems, basis), costTable(systems, basis)),
     index.swaps[basis].length > 0 && section("One model, two harnesses", `${RATES[basis]}, paired by task, with an exact sign test (McNemar's, at one trial a task). Kept is the share of one harness's solves that the other has too.`,
       swapTable(index.swaps[basis])),
