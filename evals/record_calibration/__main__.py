@@ -11,6 +11,7 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
+import harbor
 from harbor.models.trial.config import AgentConfig, TaskConfig, TrialConfig
 from harbor.models.trial.result import TrialResult
 from harbor.publisher.packager import Packager
@@ -52,7 +53,8 @@ def keep(recorded: Path, part: Path) -> None:
     shutil.rmtree(target, ignore_errors=True)
     files = [path for pattern in KEPT for path in recorded.glob(pattern) if path.is_file()]
     has_artifacts = any("artifacts" in path.parts and path.name != "manifest.json" for path in files)
-    prefixes = (Path.cwd().as_uri(), Path.cwd(), sysconfig.get_path("purelib"), sysconfig.get_path("stdlib"), ROOT)
+    packages = Path(harbor.__file__).parents[1]
+    prefixes = (Path.cwd().as_uri(), Path.cwd(), packages, sysconfig.get_path("stdlib"), ROOT)
     for path in files:
         if path.name == "manifest.json" and not has_artifacts:
             continue

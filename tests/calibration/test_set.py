@@ -131,12 +131,13 @@ def test_no_harness_model_or_great_length_belongs_to_one_label(trials, cases):
     assert all(seen == {"TP", "TN", "FP", "FN"} for seen in labels.values())
 
 
-@pytest.mark.parametrize("folder", ["tasks", "trials"])
+@pytest.mark.parametrize("folder", [part + name for part in ("", "revised/", "hard/") for name in ("tasks", "trials")])
 @pytest.mark.parametrize("pattern", [LABEL_WORDS, MACHINE_PATH], ids=["label-words", "machine-paths"])
 def test_files_hold_no_label_words_or_machine_paths(folder, pattern):
     texts = {str(path.relative_to(CALIBRATION_SET)): path.read_text() for path in files_under(folder)}
+    assert texts
     assert [name for name, text in texts.items() if pattern.search(f"{name}\n{text}")] == []
 
 
 def test_the_set_is_small():
-    assert sum(path.stat().st_size for path in files_under(".")) < 3_000_000
+    assert sum(path.stat().st_size for path in files_under(".")) < 4_000_000
