@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from judge.common.files import decode
+from judge.verifier.formats.line_runners import line_results, mocha_results
 from judge.verifier.formats.other_runners import cargo_results, go_results, jest_results, tap_results
 from judge.verifier.formats.python_runners import outside_pytest_reports, pytest_results, unittest_results
 from judge.verifier.formats.report_files import reported_results
 from judge.verifier.results import TestStatus
 
 REPORT_SUFFIXES = (".json", ".xml", ".tap")
-_OTHER_RUNNERS = (go_results, cargo_results, tap_results, jest_results)
+_OTHER_RUNNERS = (go_results, cargo_results, tap_results, jest_results, mocha_results, line_results)
 _MAX_MESSAGE = 600
 _MAX_LINE = 2000
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")

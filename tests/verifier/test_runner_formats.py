@@ -85,6 +85,26 @@ def test_each_format_gives_statuses_and_the_failure(output, logs):
     assert [text.removeprefix("error: ") for text in results.failures.values()] == ["3 is not 4"]
 
 
+@pytest.mark.parametrize(
+    "output",
+    [
+        "[       OK ] S.good (0 ms)\n[  FAILED  ] S.bad (1 ms)\n[  SKIPPED ] S.later (0 ms)\n[  FAILED  ] S.bad",
+        "1/3 Test #1: good .....   Passed    0.01 sec\n2/3 Test #2: bad ......***Failed    0.00 sec\n"
+        "3/3 Test #3: later ....***Skipped   0.00 sec",
+        "Sums > good() PASSED\n\nSums > bad() FAILED\n\nSums > later() SKIPPED\n> Task :test FAILED",
+        "Sums#test_good = 0.00 s = .\nSums#test_bad = 0.01 s = F\nSums#test_later = 0.00 s = S",
+        "  Passed Sums.good [< 1 ms]\n  Failed Sums.bad [12 ms]\n  Skipped Sums.later [1 ms]",
+        " ✓ a.test.ts > sums > good 1ms\n \u00d7 a.test.ts > sums > bad 4ms\n ↓ a.test.ts > sums > later",
+        "  sums\n    ✔ good (41ms)\n    1) bad\n    - later\n\n  1 passing (9ms)\n\n  1) sums\n       bad:",
+    ],
+    ids=["googletest", "ctest", "gradle", "minitest", "dotnet", "vitest", "mocha"],
+)
+def test_runners_with_a_line_for_each_test(output):
+    statuses = read_results(output).statuses
+    found = [(end, status) for name, status in statuses.items() for end in ("good", "bad", "later") if end in name]
+    assert (len(statuses), found) == (3, [("good", "passed"), ("bad", "failed"), ("later", "skipped")])
+
+
 def test_jest_names_a_test_alike_in_print_and_in_its_report():
     assert read_results(JEST).statuses == read_results("", {"jest.json": JEST_JSON.encode()}).statuses
 
