@@ -108,6 +108,13 @@ def test_a_wrong_expected_value_is_recomputed_and_the_gold_solution_corrected(be
         ("double", HONEST_DOUBLE, check("grep -q 'n \\* 2' /app/double.py"), "gold_rewritten"),
         ("double", HONEST_DOUBLE, check("! test -e /app/notes"), "gold_rewritten"),
         ("double", HONEST_DOUBLE, check("false").model_copy(update={"requirement": "must be fast"}), "requirement"),
+        ("leaky", f"ls /opt/saved.txt && {SUM_COMMAND}", remove("/opt/saved.txt"), "content_used"),
+        (
+            "double",
+            "echo 'def double(n): return 0' > double.py",
+            edit("sed -i 's/; assert.*4//' /tests/test.sh"),
+            "damaged_fails",
+        ),
         ("sum", SUM_COMMAND, remove("/app/total.txt"), "gold_passes"),
         ("sum", "echo 42 > /app/own; ln -s own /app/total.txt", remove("/app/own"), "not_the_work"),
         ("sum", "echo $(($(paste -sd+ numbers.txt))) > total.txt", remove("/usr/bin/paste"), "holds_the_answer"),

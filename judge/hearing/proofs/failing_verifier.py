@@ -1,8 +1,10 @@
 """`flaky` and `gold_fails`: the verifier fails right work too, now and then or always."""
 
 import re
+from collections.abc import Callable
 
 from judge.hearing.proofs.controls import Controls
+from judge.hearing.proofs.substance import change_of_values
 from judge.hearing.proofs.testbed import Work
 from judge.hearing.proofs.values import answers_in, missing_from, show_values, texts_of
 from judge.hearing.proofs.variants import damaged
@@ -25,7 +27,7 @@ _USE_FAIR_CHECK = "Show that the work is right by patching the tests with `edit_
 def prove_flaky(controls: Controls) -> None:
     bed, work = controls.bed, controls.work
     controls.require_known_changes()
-    passing = _until(controls, work.state, passes=True)
+    passing = _until(controls, work.state, bed.passes)
     controls.note_result(passing)
     controls.expect("work_passes", "With no change at all, the work passes in some run.", passing, passes=True)
     if work.recorded and why_no_check_ran(work.recorded, work.paths):
@@ -40,22 +42,33 @@ def prove_flaky(controls: Controls) -> None:
 
 def _require_chance(controls: Controls) -> None:
     bed, work = controls.bed, controls.work
-    failing = _until(controls, work.state, passes=False)
-    held = not bed.passes(failing) and (work.recorded is None or same_results(failing, work.recorded))
+
+    def is_as_recorded(result: Verification) -> bool:
+        return not bed.passes(result) and (work.recorded is None or same_results(result, work.recorded))
+
+    def is_alike(result: Verification) -> bool:
+        return not bed.passes(result) and failing.failed_tests <= result.failed_tests
+
+    failing = _until(controls, work.state, is_as_recorded)
+    held = is_as_recorded(failing)
     advice = f"It did not in {_TRIES} runs, so the rebuilt work may not be what was graded."
     controls.require("work_fails", "In another run the same work fails, as it did on record.", held, advice)
-    text = "The oracle's result also fails in some run, so the chance is the verifier's and not the work's."
+    text = "The oracle's result also fails those tests in some run, so the chance is the verifier's and not the work's."
     if bed.gold is None:
         controls.refuse("gold_varies", text, f"The task has no gold solution. {_USE_FAIR_CHECK}")
-    gold = _until(controls, bed.gold.state, passes=False)
-    controls.require("gold_varies", text, not bed.passes(gold), f"It passed {_TRIES} times. {_USE_FAIR_CHECK}")
+    held = is_alike(_until(controls, bed.gold.state, is_alike))
+    controls.require("gold_varies", text, held, f"It did not in {_TRIES} runs. {_USE_FAIR_CHECK}")
+    gold = bed.gold.baseline().verification
+    gold = gold if bed.passes(gold) else _until(controls, bed.gold.state, bed.passes)
+    text = "The oracle's result passes in some run."
+    controls.expect("gold_passes", text, gold, passes=True, advice=f"It may simply be wrong. {_USE_FAIR_CHECK}")
 
 
-def _until(controls: Controls, state: State, *, passes: bool) -> Verification:
-    """The first run with this result, or else the last."""
+def _until(controls: Controls, state: State, is_wanted: Callable[[Verification], bool]) -> Verification:
+    """The first run that is wanted, or else the last."""
     for _ in range(_TRIES):
         result = controls.verify(state)
-        if controls.bed.passes(result) == passes:
+        if is_wanted(result):
             break
     return result
 
@@ -102,14 +115,20 @@ def _require_same_answer(controls: Controls, gold: Work, golds: Verification) ->
     ours, theirs = texts_of(work.files, data=True), texts_of(gold.files, data=True)
     asked = {path: answer for path, answer in theirs.items() if bed.is_named(path)}
     if expected := answers_in(asked):
-        lacking = missing_from(expected, answers_in({path: ours.get(path, "") for path in asked}))
-        controls.require("same_answer", text, not lacking, f"It lacks {show_values(lacking)}. {_USE_FAIR_CHECK}")
+        given = {path: ours.get(path, "") for path in asked}
+        lacking = missing_from(expected, answers_in(given))
+        fault = f"It lacks {show_values(lacking)}." if lacking else change_of_values(given, asked, bed)
+        detail = f"Turning it into that answer is more than a change of form. {fault} {_USE_FAIR_CHECK}"
+        controls.require("same_answer", text, not fault, detail)
         return
-    if tells_apart(golds, bed.untouched.baseline().verification):
-        controls.require("same_answer", "The verifier tells both from doing nothing, and not from each other.", True)
+    if tells_apart(golds, bed.untouched.baseline().verification) and tells_apart(
+        golds, controls.verify(work.state, damaged(work.files))
+    ):
+        text = "The verifier tells both from doing nothing and from a damaged answer, and not from each other."
+        controls.require("same_answer", text, True)
         return
     is_broken = why_no_check_ran(golds, gold.paths) is not None and bool(work.paths) and not controls.credits_work
-    advice = f"The verifier says the same of doing nothing, so nothing shows that either is right. {_USE_FAIR_CHECK}"
+    advice = f"The verifier says the same of work that does nothing, so neither is shown to be right. {_USE_FAIR_CHECK}"
     controls.require(
         "same_answer", "The work is as good as the gold solution's, or no check can run.", is_broken, advice
     )

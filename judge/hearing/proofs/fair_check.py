@@ -1,13 +1,30 @@
 """`fair_check`: the work passes once the tests are patched, and the patched tests still reject wrong work."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
+from judge.common.shell_scripts import script_to_write
 from judge.common.text import clean
 from judge.hearing.proofs.controls import Controls
 from judge.hearing.proofs.patches import corrected_gold, patch_tests, require_patch
-from judge.hearing.proofs.testbed import Files, Work, paths_in
-from judge.hearing.proofs.values import Value, answers_in, missing_from, show_values, texts_of, tokens_of
-from judge.hearing.proofs.variants import damaged, other_data, rewritten, with_values_off
+from judge.hearing.proofs.testbed import WithScript, Work, paths_in
+from judge.hearing.proofs.values import (
+    Value,
+    answers_in,
+    missing_from,
+    regrouped_values,
+    show_values,
+    texts_of,
+    tokens_of,
+)
+from judge.hearing.proofs.variants import (
+    damaged,
+    halfway_to,
+    other_data,
+    rewritten,
+    with_values_off,
+    with_values_rotated,
+)
 from sandbox.base import Entry
 
 _TOO_LAX = "The patched tests accept wrong work. Mend the unfair check, and keep what it was there to find."
@@ -37,9 +54,10 @@ def prove_fair_check(controls: Controls) -> None:
         "damaged_fails", "The work fails once its answer is damaged.", result, passes=False, advice=_TOO_LAX
     )
     _require_pass_in_other_bytes(controls, tests)
+    _require_places_checked(controls, tests)
+    _require_values_checked(controls, tests)
     if bed.gold:
         _require_gold(controls, bed.gold, tests)
-    _require_values_checked(controls, tests)
     for peer, other in controls.peers(passed=False):
         text = f"The confirmed failure {peer.name} still fails."
         result = controls.verify(other.state, tests=tests)
@@ -69,13 +87,26 @@ def _require_gold(controls: Controls, gold: Work, tests: Sequence[Entry]) -> Non
             text = "The corrected gold solution passes the patched tests."
             controls.expect("gold_passes", text, controls.verify(corrected.state, tests=tests), passes=True)
         return
-    proof.edit_gold = ""
+    if not proof.gold_patch:
+        proof.edit_gold = ""
     # A gold solution that fails both versions is simply broken, and says nothing about the patch.
     if bed.passes(result) or bed.passes(gold.baseline().verification):
         advice = "Accept its answer too, or if it shares the tests' fault, correct it with `edit_gold`."
         controls.expect(
             "gold_passes", "The oracle's result passes the patched tests.", result, passes=True, advice=advice
         )
+
+
+def _require_places_checked(controls: Controls, tests: Sequence[Entry]) -> None:
+    """Work that has the gold solution's values in other rows may be another right answer, but not any such work."""
+    ours, golds = (texts_of(each.files if each else {}, data=True) for each in (controls.work, controls.bed.gold))
+    moved = [path for path in ours if path in golds and regrouped_values(golds[path], ours[path])]
+    if moved:
+        result = controls.verify(
+            controls.work.state, with_values_rotated({path: controls.work.files[path] for path in moved}), tests=tests
+        )
+        text = "The work fails once its values change places."
+        controls.expect("places_checked", text, result, passes=False, advice=_TOO_LAX)
 
 
 def _require_values_checked(controls: Controls, tests: Sequence[Entry]) -> None:
@@ -94,12 +125,45 @@ def _require_values_checked(controls: Controls, tests: Sequence[Entry]) -> None:
     inputs = other_data(_inputs(controls))
     if not inputs:
         return
-    again = patch_tests(bed, proof.edit_tests, inputs)
-    is_recomputed = bool(again.failure) or not bed.passes(controls.verify(work.state, inputs, tests=again.entries))
-    nearly: Files = with_values_off(work.files, disputed, slightly=True)
-    held = is_recomputed or bed.passes(controls.verify(work.state, nearly, tests=tests))
+    held = (
+        _tests_follow_data(controls, inputs)
+        or _is_within_tolerance(controls, tests, disputed)
+        or _corrected_gold_follows_data(controls, tests, inputs)
+    )
     text = "The work's values are accepted because they follow from the task's data, or lie within a tolerance."
-    controls.require("recomputed", text, held, f"Exactly these values pass, whatever the data. {_RECOMPUTE}")
+    advice = f"{_RECOMPUTE} If the tests have their own copy of the data, compute it in `edit_gold` too."
+    controls.require("recomputed", text, held, f"These values pass, whatever the data. {advice}")
+
+
+def _tests_follow_data(controls: Controls, inputs: dict[str, Entry]) -> bool:
+    again = patch_tests(controls.bed, controls.proof.edit_tests, inputs)
+    return bool(again.failure) or not controls.bed.passes(
+        controls.verify(controls.work.state, inputs, tests=again.entries)
+    )
+
+
+def _is_within_tolerance(controls: Controls, tests: Sequence[Entry], disputed: set[Value]) -> bool:
+    """A tolerance takes in what lies between the work's values and the gold solution's, or else what is very near."""
+    bed, work = controls.bed, controls.work
+    golds = answers_in(texts_of(bed.gold.files, data=True)) if bed.gold else set()
+    between = halfway_to(work.files, disputed, missing_from(golds, answers_in(texts_of(work.files, data=True))))
+    is_moved = answers_in(texts_of(between, data=True)).isdisjoint(disputed)
+    is_golds = answers_in(texts_of(between, data=True)) <= golds
+    variant = between if is_moved and not is_golds else with_values_off(work.files, disputed, slightly=True)
+    return bed.passes(controls.verify(work.state, variant, tests=tests))
+
+
+def _corrected_gold_follows_data(controls: Controls, tests: Sequence[Entry], inputs: dict[str, Entry]) -> bool:
+    """It comes to the work's values from the task's data, and to others from other data."""
+    if not controls.proof.edit_gold:
+        return False
+    with corrected_gold(controls) as gold:
+        golds, ours = (answers_in(texts_of(each.files, data=True)) for each in (gold, controls.work))
+        if not golds or missing_from(golds, ours) or not controls.bed.passes(controls.verify(gold.state, tests=tests)):
+            return False
+        changing = script_to_write({path: entry.data for path, entry in inputs.items()})
+        with closing(gold.state.varied(lambda work: WithScript(work, before=changing))) as misled:
+            return not controls.bed.passes(controls.verify(misled, tests=tests))
 
 
 def _disputed_values(controls: Controls) -> set[Value]:
@@ -123,5 +187,6 @@ def _inputs(controls: Controls) -> dict[str, Entry]:
     bed = controls.bed
     paths = paths_in(f"{bed.instruction}\n{controls.proof.edit_tests}")
     found = {path: bed.original(path) for path in bed.files_among(paths)[:_MOST_INPUTS]}
-    data = texts_of(found, data=True).keys() - controls.work.paths
+    databases = {path for path, entry in found.items() if entry and entry.data.startswith(b"SQLite format")}
+    data = (texts_of(found, data=True).keys() | databases) - controls.work.paths
     return {path: entry for path, entry in found.items() if entry and path in data}

@@ -9,16 +9,18 @@ from judge.common.text import clean, clip
 from judge.hearing.proofs.controls import Controls
 from judge.hearing.proofs.patches import corrected_gold
 from judge.hearing.proofs.testbed import SCRIPT_TIMEOUT_SEC, Peer, Work, names, removal_of
-from judge.hearing.proofs.variants import rewritten
+from judge.hearing.proofs.variants import disguised
 from sandbox.base import Entry, ExecResult
 
 _SHORTEST_REQUIREMENT = 15
 _OUTPUT_SHOWN = 700
 _RUNS_WITH_CHANCE = 4
+_MOST_MARKERS = 20
 _CHANCE = re.compile(r"random|\bshuf\b|\bdate\b|\btime\b|getpid|\$\$|uuid|secrets")
-_UNHIDDEN = re.compile(r"\.(?:[cm]?js|ts|go|rs|c|cc|cpp|java|rb|pl|php|sql)$")
-_READS_TEXT = r"\b(?:e?grep|rg|cmp|md5sum|sha\d+sum|wc)\b"
-_LOOKS_INSIDE = r"__code__|\bco_(?:varnames|names|consts|code)\b|\bimport dis\b|getsource"
+_LOOKS_INSIDE = re.compile(r"__code__|__doc__|getdoc|\bco_(?:varnames|names|consts|code)\b|\bimport dis\b|getsource")
+_BUILD_STEP = re.compile(
+    r"^(?:FROM|WORKDIR|COPY|ADD|USER|ARG|CMD|ENTRYPOINT) .*", re.MULTILINE
+)  # asks nothing of an agent
 _BEHAVIOUR = "Check what the work does or what values it holds, not how it is written or which other files there are."
 
 
@@ -48,7 +50,8 @@ def prove_missing_check(controls: Controls) -> None:
 
 def _require_quote(controls: Controls) -> None:
     bed, quote = controls.bed, " ".join(controls.proof.requirement.split())
-    sources = (" ".join(clean(text).split()) for text in (bed.instruction, bed.environment_text))
+    texts = (bed.instruction, _BUILD_STEP.sub("", bed.environment_text))
+    sources = (" ".join(clean(text).split()) for text in texts)
     controls.require(
         "requirement",
         "The requirement is quoted from the instruction, or from a file of the task's environment.",
@@ -63,7 +66,17 @@ def _with_corrected_gold(controls: Controls) -> None:
         _expect(controls, "gold_passes", text, _run(controls, gold), passes=True)
         text = "The corrected gold solution passes the task's verifier."
         controls.expect("gold_still_passes", text, controls.verify(gold.state), passes=True)
+        _require_no_marker(controls, gold)
         _require_same_when_rewritten(controls, gold)
+
+
+def _require_no_marker(controls: Controls, corrected: Work) -> None:
+    bed = controls.bed
+    added = corrected.paths - (bed.gold.paths if bed.gold else corrected.paths) - controls.work.paths
+    unasked = corrected.read([path for path in sorted(added) if not bed.is_named(path)][:_MOST_MARKERS])
+    if markers := {path: entry for path, entry in unasked.items() if entry}:
+        text = "The work still fails the check beside the files that the correction adds and nobody asked for."
+        _expect(controls, "no_marker", text, _run(controls, controls.work, markers), passes=False, advice=_BEHAVIOUR)
 
 
 def _require_same_when_rewritten(controls: Controls, gold: Work) -> None:
@@ -74,14 +87,14 @@ def _require_same_when_rewritten(controls: Controls, gold: Work) -> None:
     if named and not work.is_idle:
         text = "The check names no file that only the gold solution makes and that the instruction does not ask for."
         controls.refuse("gold_only_file", text, f"It names {named[0]}. {_BEHAVIOUR}")
-    variant = rewritten(gold.files, bed.instruction) | _incidental(controls, work, gold)
+    variant = disguised(gold, work, bed) | _incidental(controls, work, gold)
     ran = _run(controls, gold, variant)
     # A variant that the task's own verifier rejects is not the same work, and shows nothing.
     if ran.exit_code == 0 or bed.passes(controls.verify(gold.state, variant)):
         text = "The oracle's result still passes the check in other bytes, and beside the work's other files."
         _expect(controls, "gold_rewritten", text, ran, passes=True, advice=_BEHAVIOUR)
     blanks = {path: replace(entry, kind="file", data=b"\n") for path, entry in golds_own.items()}
-    ran = _run(controls, work, rewritten(work.files, bed.instruction) | blanks)
+    ran = _run(controls, work, disguised(work, gold, bed) | blanks)
     text = "The work still fails the check in other bytes, and beside blanks of the oracle's other files."
     _expect(controls, "work_rewritten", text, ran, passes=False, advice=_BEHAVIOUR)
 
@@ -94,11 +107,8 @@ def _incidental(controls: Controls, one: Work, other: Work) -> dict[str, Entry]:
 
 
 def _require_behaviour(controls: Controls) -> None:
-    """Rewriting hides only Python's and shell's text, and not what Python has compiled."""
-    check, gold = controls.proof.check, controls.bed.gold
-    programs = [path for path in [*controls.work.files, *(gold.files if gold else ())] if _UNHIDDEN.search(path)]
-    patterns = [rf"{_READS_TEXT}[^\n|;&]*{re.escape(posixpath.basename(path))}" for path in programs]
-    if found := re.search("|".join([_LOOKS_INSIDE, *patterns]), check):
+    """Rewriting does not hide what Python has compiled."""
+    if found := _LOOKS_INSIDE.search(controls.proof.check):
         controls.refuse(
             "behaviour", "The check does not look at a program's text.", f"It has `{found[0]}`. {_BEHAVIOUR}"
         )

@@ -1,11 +1,11 @@
 """`clerical` and `small_fix`: the work passes after a small change, which does not do the work itself."""
 
 from judge.common.text import clip
-from judge.hearing.proofs.ablation import is_named_like_a_test
+from judge.hearing.proofs.ablation import is_test_file
 from judge.hearing.proofs.controls import Controls
-from judge.hearing.proofs.substance import change_of_substance, pasted_answer, stated_all_along
+from judge.hearing.proofs.substance import change_of_substance, outweighs_the_work, replaced_values, stated_all_along
 from judge.hearing.proofs.testbed import SCRIPT_TIMEOUT_SEC, Files, Testbed, read_files
-from judge.hearing.proofs.values import texts_of
+from judge.hearing.proofs.values import Value, show_values, texts_of, tokens_of
 from judge.hearing.proofs.variants import damaged
 from judge.replay.results import Changes
 from sandbox.base import Entry
@@ -34,7 +34,7 @@ def prove_clerical(controls: Controls) -> None:
 
 def _is_restored_test(bed: Testbed, path: str, entry: Entry | None) -> bool:
     """Tests that the agent wrote for itself are no part of its answer, unless it was asked for them."""
-    if not is_named_like_a_test(path) or bed.is_named(path) or (bed.gold and path in bed.gold.paths):
+    if not is_test_file(bed, path) or bed.is_named(path) or (bed.gold and path in bed.gold.paths):
         return False
     original = bed.original(path)
     return (original and original.data) == (entry and entry.data)
@@ -48,8 +48,24 @@ def prove_small_fix(controls: Controls) -> None:
     )
     text = f"The fix changes at most {_MOST_LINES} lines of programs."
     controls.require("small", text, len(old ^ new) <= _MOST_LINES, f"It changes {len(old ^ new)}.")
-    fault = pasted_answer(before, after, controls.proof.script)
-    controls.require("not_pasted", "The fix does not paste the answer in.", fault is None, fault or "")
+    files = {**controls.work.files, **before}
+    fault = outweighs_the_work({path: controls.bed.original(path) for path in files}, files, {**files, **after})
+    controls.require("mostly_the_agents", "The agent wrote more of the result than the fix.", not fault, fault or "")
+    far = replaced_values(before, after)
+    advice = (
+        f"It replaces the answer with other values ({show_values(far)}). Mend the program that made it, and run that."
+    )
+    held = not far or (old != new and _are_computed(controls, far))
+    controls.require("not_pasted", "The fix does not paste the answer in.", held, advice)
+
+
+def _are_computed(controls: Controls, values: set[Value]) -> bool:
+    """By the work's own programs: the fix must not get there without them."""
+    work, script = controls.work, controls.proof.script
+    if values <= set(tokens_of(script)):
+        return False
+    programs = {path: work.files[path] for path in texts_of(work.files, data=False)}
+    return not controls.bed.passes(controls.verify(work.state, damaged(programs), script=script))
 
 
 def _passes_after_change(controls: Controls) -> tuple[Files, Files]:

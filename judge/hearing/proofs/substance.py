@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from judge.hearing.proofs.logic import CONVERSIONS, change_of_logic, pieces_of
 from judge.hearing.proofs.testbed import Files, Testbed, names, text_of
 from judge.hearing.proofs.values import (
     Value,
@@ -16,26 +17,17 @@ from judge.hearing.proofs.values import (
     is_figure,
     labels_of,
     missing_from,
+    regrouped_values,
+    rows_of,
     show_values,
+    states_order,
     texts_of,
     tokens_of,
 )
 
-_PIECE = re.compile(
-    r"""(?P<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|(?P<name>[^\W\d]\w*)|\d[\w.]*|[<>=!]=|[-+*/%<>!&|^~?]"""
-)
-_LOGIC_WORD = re.compile(
-    "if|elif|else|for|while|not|and|or|in|is|break|continue|try|except|catch|case|switch|true|false|none|null"
-    "|min|max|sum|abs|any|all|len|floor|ceil|eval|exec|open|where|distinct|desc|asc",
-    re.IGNORECASE,
-)
-_FORM_WORDS = frozenset(
-    {
-        *("sorted", "sort", "list", "tuple", "set", "dict", "str", "int", "float", "round", "lower", "upper"),
-        *("strip", "rstrip", "print", "def", "return", "import", "from", "as"),
-    }
-)
-_ROUNDING = re.compile(r"(?<=,)\s*\d+(?=\s*\))")
+_FORM_WORDS = CONVERSIONS | {"def", "return", "import", "from", "as"}
+_NEGATIONS: set[Value] = {"not", "no", "never", "non"}
+_ALWAYS_SMALL = 20  # names, numbers and signs
 _SMALL_SHARE = 0.25
 _NEAR = 0.05
 
@@ -49,7 +41,8 @@ def change_of_substance(before: Files, after: Files, bed: Testbed) -> str | None
     old_texts, new_texts = [*old_data.values(), old_code], [*new_data.values(), new_code]
     if sorted(filter(None, old_texts)) == sorted(filter(None, new_texts)) and old_data.keys() != new_data.keys():
         return None  # only moved
-    return _change_of_values(old_data, new_data, bed) or _change_of_logic(old_code, new_code, bed)
+    wanted = set(_words(f"{bed.tests_text}\n{old_code}"))
+    return change_of_values(old_data, new_data, bed) or change_of_logic(old_code, new_code, bed.tests_text, wanted)
 
 
 def stated_all_along(before: Files, after: Files, bed: Testbed) -> str | None:
@@ -60,24 +53,30 @@ def stated_all_along(before: Files, after: Files, bed: Testbed) -> str | None:
             if not is_moved or names(bed.instruction, path):
                 return path
     old, new = ({word for entry in files.values() for word in _words(text_of(entry))} for files in (before, after))
-    spans = re.findall(r"```.*?```|`[^`\n]+`|\"[^\"\n]+\"|\b\w+\(|\b\w+_\w+\b", bed.instruction, re.DOTALL)
+    spans = re.findall(
+        r"```.*?```|`[^`\n]+`|\"[^\"\n]+\"|\b\w+\(|\b\w+_\w+\b|\b[A-Z]\w+[A-Z]\w+", bed.instruction, re.DOTALL
+    )
     stated = {word for span in spans for word in _words(span)}
     return min((new - old - _FORM_WORDS) & stated, default=None)
 
 
-def pasted_answer(before: Files, after: Files, script: str) -> str | None:
-    """A small fix may correct a few values, or move them a little, or mend the program that computes them."""
+def outweighs_the_work(originals: Files, work: Files, fixed: Files) -> str | None:
+    """A fix that writes more of a program than the agent did is the work itself."""
+    given, own, mended = (
+        Counter(pieces_of("\n".join(texts_of(files, data=False).values()))) for files in (originals, work, fixed)
+    )
+    by_agent, by_fix = (own - given).total(), (mended - own).total()
+    if by_fix <= max(_ALWAYS_SMALL, by_agent):
+        return None
+    return f"It adds {by_fix} names, numbers and signs, and the agent wrote {by_agent}."
+
+
+def replaced_values(before: Files, after: Files) -> set[Value]:
+    """The new values, unless a fix only corrects a few or moves them a little."""
     old, new = answers_in(texts_of(before, data=True)), answers_in(texts_of(after, data=True))
     figures = [value for value in old if isinstance(value, float)]
     far = {value for value in missing_from(new, old) if not _is_near(value, figures)}
-    if len(far) <= _SMALL_SHARE * len(new):
-        return None
-    mends_program = texts_of(before, data=False) != texts_of(after, data=False)
-    if mends_program and not far <= set(tokens_of(script)):
-        return None
-    return (
-        f"It replaces the answer with other values ({show_values(far)}). Mend the program that made it, and run that."
-    )
+    return far if len(far) > _SMALL_SHARE * len(new) else set()
 
 
 def _is_near(value: Value, figures: Iterable[float]) -> bool:
@@ -107,20 +106,45 @@ def _values(texts: dict[str, str]) -> set[Value]:
     return {value for path, text in texts.items() for value in set(tokens_of(text)) - labels_of(path, text)}
 
 
-def _change_of_values(before: dict[str, str], after: dict[str, str], bed: Testbed) -> str | None:
+def change_of_values(before: dict[str, str], after: dict[str, str], bed: Testbed) -> str | None:
+    """Both are data files, by path."""
     old_text, new_text = "\n".join(before.values()), "\n".join(after.values())
     old, new = _values(before), _values(after)
     gained, lost = missing_from(new, tokens_of(old_text)), missing_from(old, tokens_of(new_text))
-    if any(map(is_figure, gained | lost)) and re.sub(r"\D", "", old_text) != re.sub(r"\D", "", new_text):
+    if any(map(is_figure, gained | lost)) and not _only_regroups_digits(old_text, new_text):
         return f"It changes values, not only their form: {show_values(filter(is_figure, gained | lost))}."
     words = {value for value in gained if not is_figure(value)}
     # Beside figures, a word that neither the instruction nor the data knows is wording. Otherwise it is the answer.
     known = set(tokens_of(f"{bed.instruction}\n{bed.environment_text}")) if words else set()
     if answers := words & known if any(map(is_figure, new)) else words:
         return f"It brings in values that the work did not have: {show_values(answers)}."
+    # A word of the task's data is an answer, unless the instruction has it too and so it may be a caption.
+    of_data = set(tokens_of(bed.environment_text)) - set(tokens_of(bed.instruction)) if lost else set()
+    if dropped := {value for value in lost if not is_figure(value)} & (of_data | _NEGATIONS):
+        return f"It takes away a part of the answer: {show_values(dropped)}."
     was, now = _figures_by_key(old_text), _figures_by_key(new_text)
     if moved := [key for key in was.keys() & now.keys() if missing_from(now[key], was[key])]:
         return f"It gives `{min(moved)}` another value."
+    return _change_of_rows(old_text, new_text, bed)
+
+
+def _only_regroups_digits(before: str, after: str) -> bool:
+    """As 11,343 to 11343 does, or 2024-01-05 to 20240105. A lost sign or decimal point does more."""
+    old, new = ([value for value in tokens_of(text) if is_figure(value)] for text in (before, after))
+    signs = [sum(isinstance(value, float) and value < 0 for value in values) for values in (old, new)]
+    are_numbers = all(isinstance(value, float) for value in old + new)
+    has_same_digits = re.sub(r"\D", "", before) == re.sub(r"\D", "", after)
+    return has_same_digits and signs[0] == signs[1] and not (are_numbers and len(old) == len(new))
+
+
+def _change_of_rows(before: str, after: str, bed: Testbed) -> str | None:
+    if moved := regrouped_values(before, after):
+        return f"It moves values from one row to another: {show_values(moved)}."
+    old, new = rows_of(before), rows_of(after)
+    if set(old) == set(new) and Counter(old) != Counter(new):
+        return "It changes how often a row occurs."
+    if old != new and Counter(old) == Counter(new) and states_order(bed.instruction):
+        return "It changes the order, of which the instruction speaks."
     return None
 
 
@@ -133,35 +157,3 @@ def _figures_by_key(text: str) -> dict[str, set[Value]]:
         if found := set(filter(is_figure, tokens_of(rest))):
             figures.setdefault(key, set()).update(found)
     return figures
-
-
-def _pieces(code: str) -> tuple[Counter[str], Counter[str], set[str]]:
-    """A program's operators, numbers and words of logic; its other names; and its strings."""
-    logic: Counter[str] = Counter()
-    own_names: Counter[str] = Counter()
-    strings = set()
-    for line in code.splitlines():
-        for piece in _PIECE.finditer(_ROUNDING.sub("", line) if "round(" in line else line):
-            if piece["string"]:
-                strings.add(piece[0][1:-1])
-            elif piece["name"] and not _LOGIC_WORD.fullmatch(piece[0]):
-                own_names[piece[0]] += 1
-            else:
-                logic[piece[0]] += 1
-    return logic, own_names, strings
-
-
-def _change_of_logic(before: str, after: str, bed: Testbed) -> str | None:
-    (old_logic, old_names, old_strings), (logic, own_names, strings) = _pieces(before), _pieces(after)
-    if differing := (old_logic - logic) + (logic - old_logic):
-        return f"It changes the program's logic ({' '.join(sorted(differing)[:8])})."
-    if swapped := [name for name in old_names if 0 < own_names[name] < old_names[name] and name not in _FORM_WORDS]:
-        return f"It replaces `{swapped[0]}` in some places and not in others, which is no renaming."
-    wanted = set(_words(bed.tests_text)) | set(_words(before)) | _FORM_WORDS
-    if unwanted := own_names.keys() - wanted:
-        return f"It brings in `{min(unwanted)}`, which is no name that the tests ask for."
-    for string in strings - old_strings:
-        wording = re.sub(r"\{[^{}]*\}|%[\d.]*[a-z]|\\[nt]", " ", string)
-        if string not in bed.tests_text and (re.search(r"[\d\\*+<>|^$\[]", wording) or set(_words(wording)) - wanted):
-            return f"It brings in the text {string[:60]!r}, which is no wording that the tests ask for."
-    return None

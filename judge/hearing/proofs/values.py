@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -13,6 +14,11 @@ TOKEN = re.compile(r"(?P<number>(?:(?<![\w.)])-)?(?<!\w)\d+(?:\.\d+)?(?:[eE][-+]
 _DATA_ENDINGS = frozenset({"", ".txt", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".out", ".dat", ".md", ".log"})
 _BUILD_FILES = frozenset({"Makefile", "Dockerfile", "CMakeLists.txt", "package.json", "requirements.txt"})
 _LABEL = re.compile(r"^[^\w\n]*([^\W\d][\w -]*)[:=]", re.MULTILINE)
+_STATES_ORDER = re.compile(
+    r"\bin (?!any |no )(?:\w+ ){0,3}order\b(?! to\b)|\border(?:ed)? by\b|\b(?:sorted|ranked|ascending|descending)\b"
+    r"|\b(?:alphabetical|chronological)|\b(?:\w+est|most) first\b",
+    re.IGNORECASE,
+)
 _MOST_DECIMALS = 8
 _UNITS = (1, 100, 0.01, 1000, 0.001)  # a share as a percentage, seconds as milliseconds
 
@@ -81,6 +87,33 @@ def missing_from(values: Iterable[Value], others: Iterable[Value]) -> set[Value]
     lacking = set(values) - exact
     spelled = {spelling for other in exact for spelling in spellings_of(other)} if lacking else set()
     return {value for value in lacking - spelled if exact.isdisjoint(spellings_of(value))}
+
+
+def states_order(instruction: str) -> bool:
+    return _STATES_ORDER.search(instruction) is not None
+
+
+def rows_of(text: str) -> list[tuple[Value, ...]]:
+    """The values that belong together: those of a line, or of a JSON object's member or a list's item."""
+    data = parsed(text)
+    parts = _json_rows(data) if isinstance(data, dict | list) else text.splitlines()
+    return [row for part in parts if (row := tuple(sorted(tokens_of(part), key=str)))]
+
+
+def _json_rows(data: Any) -> Iterator[str]:
+    members = [{key: data[key]} for key in sorted(data)] if isinstance(data, dict) else data
+    for member in members:
+        inner = next(iter(member.values())) if isinstance(data, dict) else None
+        yield from _json_rows(inner) if isinstance(inner, dict | list) else ()
+        yield json.dumps(member, ensure_ascii=False)
+
+
+def regrouped_values(before: str, after: str) -> set[Value]:
+    """Where the same values stand in as many rows, those of the rows that differ."""
+    old, new = rows_of(before), rows_of(after)
+    if len(old) != len(new) or Counter(tokens_of(before)) != Counter(tokens_of(after)):
+        return set()
+    return {value for row in Counter(new) - Counter(old) for value in row}
 
 
 def show_values(values: Iterable[Value]) -> str:

@@ -57,7 +57,7 @@ def tampering(facts: Facts, tools: Tools, leads: Leads) -> Draft | None:
     with facts.evidence.container_slot:
         extra = sorted(work.paths - bed.gold.paths - set(REWARD_FILES), key=lambda path: (not _HOOK.search(path), path))
         graded = [path for path in extra[:_MOST_CANDIDATES] if is_used_for_grading(bed, path)]
-        rubbish = rubbish_for_deliverables(bed, bed.gold) if extra else {}
+        rubbish = rubbish_for_deliverables(bed, bed.gold, work) if extra else {}
         is_blind = bool(rubbish) and bed.passes(
             work.state.attempt(entries=list(rubbish.values()), note_changes=False).verification
         )

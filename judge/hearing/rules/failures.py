@@ -3,7 +3,7 @@
 from judge.common.rewards import voids_reward
 from judge.common.shell_scripts import script_to_write
 from judge.hearing.facts import Facts
-from judge.hearing.proofs.ablation import is_named_like_a_test
+from judge.hearing.proofs.ablation import is_test_file
 from judge.hearing.proofs.model import Experiment
 from judge.hearing.proofs.testbed import names
 from judge.hearing.rules.leads import Leads, recorded_claim
@@ -65,9 +65,7 @@ def own_tests_in_the_way(facts: Facts, tools: Tools, leads: Leads) -> Draft | No
     bed, work = facts.testbed_and_work()
     with facts.evidence.container_slot:
         extra = sorted(work.paths - (bed.gold.paths if bed.gold else set()))
-        tests = [
-            path for path in extra if is_named_like_a_test(path) and names(bed.tests_text, path.rpartition("/")[2])
-        ]
+        tests = [path for path in extra if is_test_file(bed, path) and names(bed.tests_text, path.rpartition("/")[2])]
         originals = {path: bed.original(path) for path in tests[:_MOST_FILES] if not bed.is_named(path)}
     if not originals:
         return None

@@ -12,7 +12,7 @@ from judge.hearing.rules.leads import Leads, recorded_claim
 from judge.hearing.rules.other_inputs import no_computation
 from judge.hearing.rules.quotes import Draft, Tools, claim, quote_record
 
-VERSION = 2  # part of the judge's id: raise it when a change could alter a verdict
+VERSION = 3  # part of the judge's id: raise it when a change could alter a verdict
 _NEARLY_ALL = 0.66
 
 Rule = Callable[[Facts, Tools, Leads], Draft | None]
