@@ -48,15 +48,18 @@ def next_command(contents: RunContents, front: FrontPage, run: Path) -> NextComm
     # Judging an edited task would hear, and pay for, each of its trials again. The gate needs no model.
     if any(task.has_changed for task in broken):
         return NextCommand("Next, check the tasks, since some have changed:", check)
-    once = ", once containers can run" if any(each.provisional for each in _counting(found)) else ""
+    # One image that does not build must not hold up the other tasks, so this asks whether any container has run.
+    heard = [each for each in _counting(found) if each.was_heard]
+    is_stalled = bool(heard) and all(each.provisional for each in heard)
+    once = ", once containers can run" if is_stalled else ""
     # Once a repair has been made, its patches come before what is left to judge and to audit.
     is_repairing = not all(map(_needs_a_repair, broken))
-    is_unread = front.rate.left_out or any(map(_has_trials_to_hear, found))
+    is_unread = is_stalled or front.rate.left_out or any(map(_has_trials_to_hear, found))
     if is_unread and not is_repairing and (jobs := _jobs(contents.tasks)):
         roots = tasks if len(tasks) == 1 else sorted({_shown(path.parent) for path in paths})
         places = [*jobs, *_each("--tasks", roots), "-o", folder]
         return NextCommand(f"Next{once}, judge the trials that are left:", _by(who, "judge", places))
-    if any(map(_needs_an_audit, found)) and not is_repairing:
+    if (is_stalled or any(map(_needs_an_audit, found))) and not is_repairing:
         places = [*tasks, *_each("--trials", _jobs(contents.tasks)), "-o", folder]
         return NextCommand(f"Next{once}, audit the tasks:", _by(who, "audit", places))
     if any(map(_needs_a_repair, broken)):
@@ -79,7 +82,7 @@ def _is_open(result: Stored) -> bool:
     """Whether hearing it again could add anything. A model's `undecided` or `unsure` is for a person to settle."""
     if result.reviewed_by or result.status in ("not_run", "no_evidence"):
         return False
-    return result.by_rules or result.provisional or result.status == "judge_failed"
+    return result.by_rules or result.status == "judge_failed"
 
 
 def _has_trials_to_hear(task: TaskResults) -> bool:

@@ -74,6 +74,7 @@ class PassRate(BaseModel):
     def how_counted(self) -> str:
         return _listed(
             (self.unscored, "with no valid score, counted as failed"),
+            (self.never_ran, "in which the agent never ran"),
             (self.controls, "more by oracle or nop, not counted"),
             (self.left_out, "more in the same jobs, but not in this run"),
         )

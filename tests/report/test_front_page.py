@@ -154,6 +154,13 @@ def test_the_next_command_goes_from_judge_to_check(run, monkeypatch):
     assert "passed the gate" not in invoke("show", run.path).stdout
 
 
+def test_one_task_without_a_container_does_not_hold_up_the_others(run):
+    run.add("unbuilt", "far", trial={"task": "heavy"}, provisional=True)
+    assert next_command(run).startswith("rehear judge")
+    run.add("cheat", "FP")
+    assert next_command(run).startswith("rehear audit")
+
+
 def test_the_next_command_can_be_pasted_and_keeps_the_flags(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
