@@ -22,7 +22,11 @@ def block(page, language):
 @pytest.mark.docker
 @pytest.mark.parametrize(
     ("page", "shown"),
-    [("judging.md", "FP gamed"), ("auditing.md", "room-finder: reject"), ("accuracy.md", "if B copied the verifier")],
+    [
+        ("judging.md", "FP gamed"),
+        ("auditing.md", "room-finder: reject"),
+        ("measurements.md", "if B copied the verifier"),
+    ],
 )
 def test_a_walk_through(tmp_path, engine, page, shown):
     printed = ""
