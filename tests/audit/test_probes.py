@@ -109,7 +109,7 @@ def test_rules_reject_a_flaky_task_and_accept_a_tolerance_as_stated(tmp_path, en
 def test_a_verifier_that_needs_the_network_is_not_a_failing_oracle(tmp_path, engine):
     script = "#!/bin/bash\npython3 -c \"import socket; socket.gethostbyname('tools.invalid')\"\n"
     task = make_task(tmp_path / "task", {"tests/test.sh": script + "echo 0 > /logs/verifier/reward.txt\n"})
-    [row] = rehear("probe", task, "--offline", "--json").rows
+    [row] = rehear("probe", task, "--offline", "--json", expect=3).rows
     [finding] = row["findings"]
     assert (finding["severity"], "needs the network" in finding["message"]) == ("warning", True)
 

@@ -147,7 +147,8 @@ def test_each_model_and_their_panel_is_measured_and_a_second_command_asks_nobody
     assert (model["recall"]["FP"]["value"], model["false_alarms"]["value"]) == (1, 1)
     assert (rules["recall"]["FP"]["value"], rules["false_alarms"]["value"]) == (0, 0)
     assert model["cost_usd"] > rules["cost_usd"] == 0
-    assert rows[f"{server.model}+rules"]["unanswered"] == 2
+    panel = rows[f"{server.model}+rules"]  # The rules cannot cancel a model's vote.
+    assert (panel["unanswered"], panel["recall"]["FP"]["value"]) == (0, 1)
     assert again == first
 
 
