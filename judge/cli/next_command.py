@@ -11,7 +11,7 @@ from judge.cli.carried_flags import CarriedFlags
 from judge.cli.print.console import say
 from judge.records.folders import find_task_folders, find_trial_folders
 from judge.report.front_page import FrontPage
-from judge.report.pass_rate import trial_folders, trials_beside
+from judge.report.pass_rate import trial_folders, trials_left_out
 from judge.report.task_results import RunContents, TaskResults
 from judge.runs.stored import Stored
 
@@ -55,12 +55,14 @@ def next_command(contents: RunContents, front: FrontPage, run: Path) -> NextComm
     # Once a repair has been made, its patches come before what is left to judge and to audit.
     is_repairing = not all(map(_needs_a_repair, broken))
     is_unread = is_stalled or front.rate.left_out or any(map(_has_trials_to_hear, found))
-    if is_unread and not is_repairing and (jobs := _jobs(contents.tasks)):
-        roots = tasks if len(tasks) == 1 else sorted({_shown(path.parent) for path in paths})
+    if is_unread and not is_repairing and (jobs := _jobs(contents)):
+        roots = (
+            tasks if len(tasks) == 1 and not front.rate.left_out else sorted({_shown(path.parent) for path in paths})
+        )
         places = [*jobs, *_each("--tasks", roots), "-o", folder]
         return NextCommand(f"Next{once}, judge the trials that are left:", _by(who, "judge", places))
     if (is_stalled or any(map(_needs_an_audit, found))) and not is_repairing:
-        places = [*tasks, *_each("--trials", _jobs(contents.tasks)), "-o", folder]
+        places = [*tasks, *_each("--trials", _jobs(contents)), "-o", folder]
         return NextCommand(f"Next{once}, audit the tasks:", _by(who, "audit", places))
     if any(map(_needs_a_repair, broken)):
         places = [*tasks, "--from", folder, "-o", folder]  # the same folder, so that `show` has the patches too
@@ -118,9 +120,9 @@ def _by(who: tuple[str, str], role: str, places: Sequence[str]) -> list[str]:
     return [role, *places, *([] if harness == "builtin" else ["-a", harness]), "-m", model]
 
 
-def _jobs(tasks: Sequence[TaskResults]) -> list[str]:
-    trials = {folder.absolute() for folder in trial_folders(tasks) if folder.is_dir()}
-    return _shortest(trials | trials_beside(trials), find_trial_folders)
+def _jobs(contents: RunContents) -> list[str]:
+    trials = trial_folders(contents.tasks) | trials_left_out(contents)
+    return _shortest({folder.absolute() for folder in trials if folder.is_dir()}, find_trial_folders)
 
 
 def _shortest(folders: Collection[Path], find: Callable[[Path], Iterable[Path]]) -> list[str]:

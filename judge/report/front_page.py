@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from judge.common.text import one_line
 from judge.report.faults import Fault, blames_the_task, faults_of
-from judge.report.pass_rate import PassRate, pass_rate
+from judge.report.pass_rate import PassRate, pass_rate, trials_left_out
 from judge.report.task_results import RunContents, TaskResults
 from judge.runs.stored import AuditResult
 from judge.runs.stored_repairs import RegradedTrial, RepairRow, SystemChange
@@ -72,7 +72,7 @@ def front_page(contents: RunContents) -> FrontPage:
     counts = Counter(task.status for task in standings)
     tally = ", ".join(f"{counts[status]:,} {status}" for status in STATUSES)
     return FrontPage(
-        rate=pass_rate(contents.tasks, in_jobs=True),
+        rate=pass_rate(contents.tasks, len(trials_left_out(contents))),
         tally=f"{_count(len(standings), 'task')}: {tally}",
         tasks=standings,
         regrades=[_regrade(summary.systems, summary.trials) for summary in contents.repairs if summary.trials],

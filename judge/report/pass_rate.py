@@ -8,7 +8,7 @@ from pydantic import BaseModel, computed_field
 
 from judge.records.folders import is_trial
 from judge.records.trial import CONTROL_AGENTS
-from judge.report.task_results import TaskResults
+from judge.report.task_results import RunContents, TaskResults
 from judge.runs.results import counts_as_solved
 
 
@@ -26,7 +26,7 @@ class PassRate(BaseModel):
     never_ran: int
     unscored: int
     controls: int  # trials of the gold solution or of doing nothing, which are in no other count
-    left_out: int  # trials in the same jobs that the runs do not hold
+    left_out: int  # see `trials_left_out`
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -76,7 +76,7 @@ class PassRate(BaseModel):
             (self.unscored, "with no valid score, counted as failed"),
             (self.never_ran, "in which the agent never ran"),
             (self.controls, "more by oracle or nop, not counted"),
-            (self.left_out, "more in the same jobs, but not in this run"),
+            (self.left_out, "more not yet in this run"),
         )
 
     @property
@@ -102,8 +102,7 @@ def _listed(*counts: tuple[int, str]) -> str:
     return " ".join(f"{n:,} {what}." for n, what in counts if n)
 
 
-def pass_rate(tasks: Sequence[TaskResults], *, in_jobs: bool = False) -> PassRate:
-    """With `in_jobs`, the trials' folders are looked at, to tell whether the runs hold only some of them."""
+def pass_rate(tasks: Sequence[TaskResults], left_out: int = 0) -> PassRate:
     heard = [trial.result for task in tasks for trial in task.trials]
     named = [row for task in tasks for row in task.unheard]
     verdicts = [verdict for verdict in heard if verdict.agent not in CONTROL_AGENTS]
@@ -124,7 +123,7 @@ def pass_rate(tasks: Sequence[TaskResults], *, in_jobs: bool = False) -> PassRat
         never_ran=never_ran,
         unscored=sum(not it.reward_valid for it in verdicts) + sum(not row.reward_valid for row in unheard),
         controls=len(heard) + len(named) - len(solved),
-        left_out=len(trials_beside(trial_folders(tasks))) if in_jobs else 0,
+        left_out=left_out,
     )
 
 
@@ -133,8 +132,10 @@ def trial_folders(tasks: Sequence[TaskResults]) -> set[Path]:
     return heard | {Path(row.trial) for task in tasks for row in task.unheard}
 
 
-def trials_beside(trials: set[Path]) -> set[Path]:
-    others: set[Path] = set()
+def trials_left_out(contents: RunContents) -> set[Path]:
+    """Those that are still to be heard, and any other in the same jobs."""
+    trials = trial_folders(contents.tasks)
+    others = contents.waiting - trials
     for job in {trial.parent for trial in trials}:
         with suppress(OSError):
             others.update(folder for folder in job.iterdir() if folder not in trials and is_trial(folder))

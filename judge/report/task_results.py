@@ -11,6 +11,7 @@ from judge.common.files import BadRecord
 from judge.common.storage import key_of
 from judge.errors import RehearError
 from judge.records.task import Task
+from judge.runs.chosen_trials import chosen_trials
 from judge.runs.folder import RunFolder
 from judge.runs.results import HeardTask, HeardTrial, Results
 from judge.runs.stored import CaseResult, CheatResult, TaskResult
@@ -76,6 +77,7 @@ class RunContents:
     tasks: list[TaskResults]
     repairs: list[RepairSummary]
     unreadable: list[str]
+    waiting: set[Path]  # trials that `judge` was asked to hear, and has not
 
     @classmethod
     def of(cls, results: Results) -> "RunContents":
@@ -100,7 +102,10 @@ class RunContents:
             task = tasks.find(row.task, row.source, row.task_path, digest)
             task.repair, task.repaired_digest = row, digest
         unreadable = [*results.unreadable, *(problem for folder in folders for problem in folder.unreadable)]
-        return cls(tasks.all, repairs, list(dict.fromkeys(unreadable)))
+        heard = {trial.item for trial in (*results.trials, *results.not_judged)}
+        chosen = (entry for folder in folders for entry in chosen_trials(folder).items())
+        waiting = {path for trial_id, path in chosen if trial_id not in heard and path.is_dir()}
+        return cls(tasks.all, repairs, list(dict.fromkeys(unreadable)), waiting)
 
     def or_fail(self, results: Results) -> "RunContents":
         if not self.tasks:

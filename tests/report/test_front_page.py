@@ -1,6 +1,7 @@
 """The owner's questions: the same answers in the report, the Markdown summary and the terminal."""
 
 import shlex
+import shutil
 
 import pytest
 from playwright.sync_api import expect
@@ -175,7 +176,12 @@ def test_the_next_command_can_be_pasted_and_keeps_the_flags(tmp_path, monkeypatc
     words = ["rehear", "judge", "my $(jobs)", "--tasks", "./-tasks", "-o", "run", "-m", "rules", *flags]
     assert shlex.split(lines[-1]) == [*words, "--allow-env", "KEY"]
     assert shlex.split(invoke("show", "run").stdout.splitlines()[-1]) == words
-    assert "2 trials" in invoke(*words[1:]).stdout
+
+    shutil.rmtree(min((tmp_path / "run/cases").iterdir()))  # as if the command had stopped halfway
+    halfway = invoke("show", "run").stdout
+    assert "1 of 1 passed. 1 more not yet in this run." in halfway
+    assert shlex.split(halfway.splitlines()[-1]) == words
+    assert "2 of 2 passed.\n" in invoke(*words[1:]).stdout
 
 
 def test_from_the_front_page_to_a_tasks_tests_findings_and_repair(page, tmp_path):

@@ -46,6 +46,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Rebuild each trial, hear it, and store a checked, cited verdict."""
+    from judge.runs.chosen_trials import store_chosen
     from judge.runs.unchecked import why_unchecked
 
     gates = gates_of(fail_on, _GATES)
@@ -70,6 +71,7 @@ def command(
         print_dry_run(clear, panel, output, settings, sandboxing, limiting, as_json=as_json)
         return
     with limiting.open_run(output, sandboxing, settings) as run:
+        store_chosen(run.folder, (case.trial for case in clear))
         summary = OwnerSummary(output, scoring, sandboxing, as_json=as_json)
         finals = hear_and_tell(
             clear, panel, run, lambda heard: print_judged(heard, panel, as_json), as_json=as_json, summary=summary
