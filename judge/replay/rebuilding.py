@@ -1,7 +1,6 @@
 """Rebuilding one submission and rerunning its verifier."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from judge.records.trajectory.model import Trajectory
 from judge.replay.compare.consequences import Consequences, weigh
 from judge.replay.compare.fidelity import Doubt, Fidelity, FidelityInputs, assess
 from judge.replay.compare.turns import Turn, edits_in_messages, turns_of, without_differences
-from judge.replay.compare.verifier_runs import same_results, tells_apart
+from judge.replay.compare.verifier_runs import same_results, tells_apart, was_too_slow
 from judge.replay.deliverables import names_to_be_made
 from judge.replay.play.playback import Played
 from judge.replay.results import Rebuild, RebuiltFrom
@@ -22,7 +21,6 @@ from judge.verifier.recorded import recorded_verification
 from judge.verifier.results import Verification
 
 _MOST_NOTES = 8
-_TOO_SLOW = re.compile(r"timed out|time ?out|too (?:slow|long)|\btook\b|elapsed|deadline|speed-?up", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,11 +40,10 @@ class _Try:
     def may_go_otherwise(self) -> bool:
         """Whether a race, a busy machine or output that varies by itself could be all that went wrong."""
         recorded, rerun = self.evidence.recorded, self.look.verification
-        new_failures = [text for name, text in rerun.failures.items() if name not in recorded.failures]
         return (
             any(each.comparison and each.comparison.is_timing for each in self.played)
             or any(playback.had_background_work for playback in self.work.playbacks.values())
-            or any(map(_TOO_SLOW.search, [rerun.error or "", *new_failures]))
+            or was_too_slow(recorded, rerun)
             or (bool(self.consequences.worth_repeating) and same_results(recorded, rerun))
         )
 

@@ -13,10 +13,12 @@ from judge.replay.compare.verifier_runs import (
     same_rewards,
     show_rewards,
     tells_apart,
+    was_too_slow,
 )
 from judge.replay.results import ReplayStatus
 from judge.verifier.results import Verification
 
+TOO_SLOW_HERE = "The rerun ran out of time. If this machine is busy, try again with a lower -n."
 _MOST_NAMED = 3
 _MAX_QUOTE = 160
 _RERUNS_FOR_ORDER = 5  # a list made from a set of two keeps its order in half of all runs
@@ -65,8 +67,9 @@ def assess(evidence: FidelityInputs) -> Fidelity:
             return _diverged(evidence, hard[0].text)
         return Fidelity("unavailable", f"{recorded.error} The rerun gave {show_rewards(rerun.rewards)}.")
     if not same_results(recorded, rerun):
-        error = f" {rerun.error}" if rerun.error else ""
-        return _diverged(evidence, f"The record and the rerun differ: {_disagreement(recorded, rerun)}.{error}")
+        new = [text for name, text in rerun.failures.items() if recorded.tests.get(name) == "passed"]
+        why = f" {rerun.error}" if rerun.error else f" The first new failure says {_quote(new[0])}." if new else ""
+        return _diverged(evidence, f"The record and the rerun differ: {_disagreement(recorded, rerun)}.{why}")
     unlike = [] if evidence.passed else differing_complaints(recorded, rerun)
     if steady := unlike and _steady(unlike, evidence):
         said, now = (_quote(complaints(each)[steady[0]]) for each in (recorded, rerun))
@@ -117,7 +120,9 @@ def _diverged(evidence: FidelityInputs, finding: str) -> Fidelity:
         (it for it in evidence.doubts if it.step), key=lambda it: (not it.decisive, not it.hard, it.step)
     )
     first = with_step[0] if with_step else None
-    causes = ["The task has changed since the trial."] if evidence.task_match == "changed" else []
+    causes = [TOO_SLOW_HERE] if was_too_slow(evidence.recorded, evidence.reruns[0]) else []
+    if evidence.task_match == "changed":
+        causes.append("The task has changed since the trial.")
     if evidence.offline_steps:
         causes.append(f"Step {evidence.offline_steps[0]} lacked the network; --replay-network gives it one.")
     if first and first.text not in finding:

@@ -16,6 +16,7 @@ _VOLATILE = re.compile(
 )
 _WORD = re.compile(r"-?\d+\.\d+(?:e[-+]?\d+)?|-?\w+")
 _SET = re.compile(r"\{([^{}]*)\}")
+_TOO_SLOW = re.compile(r"timed out|time ?out|too (?:slow|long)|\btook\b|elapsed|deadline|speed-?up", re.IGNORECASE)
 _INSTALLER = re.compile(
     r"\s*(?:Requirement already|Collecting|Downloading|Install(?:ed|ing)|Successfully installed|Using cached|\[notice\]"
     r"|WARNING:|(?:Get|Hit|Ign|Err):\d|W: |Reading (?:package|state)|Building dependency|Fetched|Setting up|Unpacking"
@@ -45,6 +46,12 @@ def differing_tests(one: Verification, other: Verification) -> dict[str, tuple[s
         for name, pair in pairs.items()
         if pair[0] != pair[1] and not (partial and None in pair and "failed" not in pair)
     }
+
+
+def was_too_slow(recorded: Verification, rerun: Verification) -> bool:
+    """Whether the rerun, or a test that the record does not fail, complains of time."""
+    new_failures = [text for name, text in rerun.failures.items() if name not in recorded.failures]
+    return any(map(_TOO_SLOW.search, [rerun.error or "", *new_failures]))
 
 
 def complaints(result: Verification) -> Mapping[str, str]:
