@@ -9,12 +9,12 @@ from judge.records.case import Case
 from judge.records.trajectory.model import Trajectory
 from judge.replay.compare.consequences import Consequences, weigh
 from judge.replay.compare.fidelity import Doubt, Fidelity, FidelityInputs, assess
-from judge.replay.compare.turns import Turn, edits_in_messages, turns_of, without_differences
+from judge.replay.compare.turns import ReplayTurn, edits_in_messages, turns_of, without_differences
 from judge.replay.compare.verifier_runs import same_results, tells_apart, was_too_slow
 from judge.replay.deliverables import names_to_be_made
 from judge.replay.play.playback import Played
 from judge.replay.results import Rebuild, RebuiltFrom
-from judge.replay.saved_artifacts import Difference
+from judge.replay.saved_artifacts import ArtifactDifference
 from judge.replay.state import FirstLook, State, TaskSandboxes
 from judge.replay.submission import Recorded, Replayed, Restored
 from judge.verifier.recorded import recorded_verification
@@ -123,7 +123,7 @@ class Rebuilding:
             notes.append(f"This is the second replay. Of the first: {earlier.fidelity.reason}")
         return _Try(work, state, look, played, found, evidence, fidelity, notes)
 
-    def _weigh(self, turns: Sequence[Turn], work: Replayed) -> Consequences:
+    def _weigh(self, turns: Sequence[ReplayTurn], work: Replayed) -> Consequences:
         instruction = self.sandboxes.plan.task.instruction
         # Asking the untouched task what it lacks costs a container, so only a difference is worth it.
         has_difference = any(turn.comparison and turn.comparison.difference for turn in turns)
@@ -188,7 +188,7 @@ def _varying(earlier: _Try, played: Sequence[Played]) -> set[int]:
     return differing & earlier.consequences.worth_repeating
 
 
-def _artifact_doubt(difference: Difference) -> Doubt:
+def _artifact_doubt(difference: ArtifactDifference) -> Doubt:
     return Doubt(
         f"The replay {'made another' if difference.replayed else 'did not make the saved'} {difference.saved.path}."
     )

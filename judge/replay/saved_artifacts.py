@@ -28,7 +28,7 @@ class _Listed(BaseModel):
 
 
 @dataclass(frozen=True)
-class Difference:
+class ArtifactDifference:
     saved: Entry
     service: str
     replayed: Entry | None  # None when the replay made no such file
@@ -90,7 +90,7 @@ def is_complete(saved: Sequence[Collected], declared: Sequence[Artifact]) -> boo
     return bool(saved) and missing <= {PUBLISHED}
 
 
-def differences(saved: Sequence[Collected], replayed: Sequence[Collected]) -> list[Difference]:
+def differences(saved: Sequence[Collected], replayed: Sequence[Collected]) -> list[ArtifactDifference]:
     """Files that only the replay has are no difference: trials lose some on their way through git and archives."""
     made = {(artifact.service, entry.path): entry for artifact in replayed for entry in artifact.entries}
     found = []
@@ -98,11 +98,11 @@ def differences(saved: Sequence[Collected], replayed: Sequence[Collected]) -> li
         for entry in (entry for entry in artifact.entries if not NOISE.search(entry.path)):
             other = made.get((artifact.service, entry.path))
             if other is None or (other.kind, other.data) != (entry.kind, entry.data):
-                found.append(Difference(entry, artifact.service, other))
+                found.append(ArtifactDifference(entry, artifact.service, other))
     return found
 
 
-def lay_on(workspace: Workspace, found: Sequence[Difference]) -> None:
+def lay_on(workspace: Workspace, found: Sequence[ArtifactDifference]) -> None:
     """Each file keeps the owner and mode that the replay gave it. A new one in `main` belongs to the agent."""
     owner = workspace.run("id -u; id -g", 30).output.split() if any(not it.replayed for it in found) else []
     uid, gid = map(int, owner) if len(owner) == 2 and all(map(str.isdecimal, owner)) else (0, 0)
@@ -124,4 +124,4 @@ def restore(workspace: Workspace, saved: Sequence[Collected]) -> None:
             empty_folders(workspace.sandbox, [artifact.source], service=artifact.service)
         elif not artifact.entries and artifact.source != PUBLISHED:
             workspace.sandbox.exec(["rm", "-rf", artifact.source], user="root", cwd="/", service=artifact.service)
-    lay_on(workspace, [Difference(entry, it.service, None) for it in saved for entry in it.entries])
+    lay_on(workspace, [ArtifactDifference(entry, it.service, None) for it in saved for entry in it.entries])

@@ -10,7 +10,7 @@ from judge.records.trial import Phase, Trial
 from judge.replay import saved_artifacts as saved
 from judge.replay.harness_set_ups import HarnessSetUp
 from judge.replay.recipes import Recipe
-from judge.replay.saved_artifacts import Difference
+from judge.replay.saved_artifacts import ArtifactDifference
 from judge.replay.typed_text import typed_texts
 from judge.verifier.artifacts import Collected
 from judge.verifier.downloads.signs import shows_download
@@ -87,10 +87,10 @@ class Replayed(Recipe):
     recorded: Recorded
     script: "Script"
     replay_network: bool
-    laid: Mapping[str | None, Sequence[Difference]] = field(default_factory=dict)
+    laid: Mapping[str | None, Sequence[ArtifactDifference]] = field(default_factory=dict)
     until: tuple[int, str | None] | None = None  # the last step to replay, and its stage
     playbacks: "dict[str | None, Playback]" = field(default_factory=dict)
-    differences: dict[str | None, list[Difference]] = field(default_factory=dict)
+    differences: dict[str | None, list[ArtifactDifference]] = field(default_factory=dict)
     downloads: dict[str | None, list[Download]] = field(default_factory=dict)
     agent: "KnownAgent | None" = None
     harness_set_up: HarnessSetUp | None = None

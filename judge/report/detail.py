@@ -19,7 +19,7 @@ from judge.runs.folder import judge_trajectory_of, workings_of
 from judge.runs.results import HeardTrial
 from judge.runs.reviews import Label
 from judge.runs.stored import CaseResult, Stored, Workings
-from judge.runs.stored_hints import Experiment, read_experiments
+from judge.runs.stored_hints import HintExperiment, read_experiments
 
 _GONE = (
     "The trial's folder is gone or has changed since it was judged, so only the excerpts stored with the verdict are "
@@ -65,7 +65,7 @@ class Detail(BaseModel):
     probes: list[Finding] = []  # for an audit, as are `trials`
     trials: list[AuditedTrial] = []
     reviews: Sequence[Label] = ()
-    experiments: list[Experiment] = []
+    experiments: list[HintExperiment] = []
     notes: list[str] = []
     excerpts_only: bool = False
     form: Form | None = None
@@ -154,7 +154,7 @@ def trial_detail(trial: HeardTrial, sources: InputFinder, *, hidden: bool = Fals
     return detail
 
 
-def _experiments(trial: HeardTrial, notes: list[str]) -> list[Experiment]:
+def _experiments(trial: HeardTrial, notes: list[str]) -> list[HintExperiment]:
     runs = dict.fromkeys(hearing.folder.parents[2] for hearing in trial.hearings if hearing.folder)
     try:
         return [each for run in runs for each in read_experiments(run, trial.item).values()]

@@ -10,7 +10,7 @@ from judge.report.audits import AuditRow
 from judge.report.rows import Shape, TrialRow, count_shapes
 
 
-class Repair(BaseModel):
+class AdvisedRepair(BaseModel):
     task: str
     source: str | None
     shapes: dict[Shape, int]
@@ -34,7 +34,7 @@ class Overview(BaseModel):
     records_only: int
     unproven: int  # of FP and FN
     shapes: dict[Shape, int]
-    repairs: list[Repair]
+    repairs: list[AdvisedRepair]
 
 
 def overview_of(rows: Sequence[TrialRow], audits: Sequence[AuditRow]) -> Overview:
@@ -55,7 +55,7 @@ def overview_of(rows: Sequence[TrialRow], audits: Sequence[AuditRow]) -> Overvie
     )
 
 
-def _repairs(rows: Sequence[TrialRow], audits: Sequence[AuditRow]) -> list[Repair]:
+def _repairs(rows: Sequence[TrialRow], audits: Sequence[AuditRow]) -> list[AdvisedRepair]:
     rejected = {(audit.source, audit.task): audit.key for audit in audits if audit.decision == "reject"}
     tasks: dict[tuple[str | None, str], list[TrialRow]] = defaultdict(list)
     for row in rows:
@@ -64,7 +64,7 @@ def _repairs(rows: Sequence[TrialRow], audits: Sequence[AuditRow]) -> list[Repai
     names = {task for _, task in tasks}
     tasks |= {(source, task): [] for source, task in rejected.keys() - tasks.keys() if source or task not in names}
     repairs = [
-        Repair(
+        AdvisedRepair(
             task=task,
             source=source,
             shapes=count_shapes(own),

@@ -18,7 +18,7 @@ _TRIES_WHEN_FLAKY = 10
 
 
 @dataclass
-class Rerun:
+class ProofRerun:
     changed: list[str] = field(default_factory=list)
     cannot_check: list[str] = field(default_factory=list)
 
@@ -57,34 +57,36 @@ def peers_in(proof: Proof, result: CaseResult, sources: InputFinder, containers:
     return peers
 
 
-def rerun_proof(proof: Proof, result: CaseResult, bed: Testbed, work: Work | None) -> Rerun:
+def rerun_proof(proof: Proof, result: CaseResult, bed: Testbed, work: Work | None) -> ProofRerun:
     """`work` is None if the submission could not be rebuilt."""
     if proof.kind == "uncontrolled":
         return _rerun_without_controls(proof, result, bed, work)
     if work is None:
-        return Rerun(cannot_check=[f"the proof {proof.record} needs the submission container"])
+        return ProofRerun(cannot_check=[f"the proof {proof.record} needs the submission container"])
     again = prove(proof.experiment, work, bed, credits_work=result.work_correct == "yes")
     if control := again.failed_control:
         if control.held is None:
-            return Rerun(cannot_check=[f"the proof {proof.record} cannot be run here: {again.refusal}"])
-        return Rerun(changed=[f"the proof {proof.record} no longer holds: {again.refusal}"])
+            return ProofRerun(cannot_check=[f"the proof {proof.record} cannot be run here: {again.refusal}"])
+        return ProofRerun(changed=[f"the proof {proof.record} no longer holds: {again.refusal}"])
     ran_on = {control.trial_id for control in again.controls}
     skipped = [control for control in proof.controls if control.trial_id and control.trial_id not in ran_on]
-    return Rerun(
+    return ProofRerun(
         cannot_check=[f"a control needs a trial that is gone or cannot be rebuilt: {it.text}" for it in skipped]
     )
 
 
-def _rerun_without_controls(proof: Proof, result: CaseResult, bed: Testbed, work: Work | None) -> Rerun:
+def _rerun_without_controls(proof: Proof, result: CaseResult, bed: Testbed, work: Work | None) -> ProofRerun:
     states = {"untouched": bed.untouched, "oracle": bed.oracle, "submission": work.state if work else None}
     state = states.get(proof.base)
     if state is None:
-        return Rerun(cannot_check=[f"the proof {proof.record} needs the {proof.base} container"])
+        return ProofRerun(cannot_check=[f"the proof {proof.record} needs the {proof.base} container"])
     for _ in range(_TRIES_WHEN_FLAKY if result.replay == "flaky" or is_by_chance(proof) or not proof.passed else 1):
         verification = state.attempt(proof.script or None).verification
         if not verification.could_run:
-            return Rerun(cannot_check=[f"the verifier of proof {proof.record} cannot run here: {verification.error}"])
+            return ProofRerun(
+                cannot_check=[f"the verifier of proof {proof.record} cannot run here: {verification.error}"]
+            )
         if bed.passes(verification) == proof.passed:
-            return Rerun()
+            return ProofRerun()
     reward = result.pass_rule.reward_if_clear(verification.rewards)
-    return Rerun(changed=[f"the proof {proof.record} now gives reward {reward}, not {proof.reward}"])
+    return ProofRerun(changed=[f"the proof {proof.record} now gives reward {reward}, not {proof.reward}"])

@@ -19,7 +19,7 @@ class Arm(BaseModel):
     unscored: int = 0
 
 
-class Experiment(BaseModel):
+class HintExperiment(BaseModel):
     """A stored file, and a line of `hint --json`."""
 
     format_version: int = FORMAT_VERSION
@@ -45,12 +45,12 @@ def experiment_path(run: Path, trial_id: str, key: str) -> Path:
     return run / "hints" / key_of(trial_id) / f"{key}.json"
 
 
-def store_experiment(path: Path, experiment: Experiment) -> None:
+def store_experiment(path: Path, experiment: HintExperiment) -> None:
     write_atomically(path, experiment.model_dump_json(indent=1))
 
 
-def read_experiments(run: Path, trial_id: str | None = None) -> dict[Path, Experiment]:
+def read_experiments(run: Path, trial_id: str | None = None) -> dict[Path, HintExperiment]:
     """Those of one trial or of all, oldest first."""
     paths = (run / "hints").glob(f"{key_of(trial_id) if trial_id else '*'}/*.json")
-    found = {path: read_stored(path, Experiment) for path in paths}
+    found = {path: read_stored(path, HintExperiment) for path in paths}
     return dict(sorted(found.items(), key=lambda item: item[1].created_at))

@@ -21,7 +21,7 @@ from sandbox.docker.host import KEEP_ALIVE
 from sandbox.docker.stream import Stream, Target
 from sandbox.downloads import proxy, relay, trust
 from sandbox.downloads.access import Access
-from sandbox.downloads.recorder import Recorder
+from sandbox.downloads.recorder import DownloadRecorder
 from sandbox.lifetime import Lifetime
 
 _START_WAIT_SEC = 120
@@ -32,7 +32,7 @@ class RelayContainer:
     def __init__(self, api: docker.APIClient, beside: str, services: Iterable[str]) -> None:
         """`services` are the ids of all the sandbox's containers."""
         self._api, self._root = api, Target(api, beside, "0", "/")
-        self.recorder = Recorder()
+        self.recorder = DownloadRecorder()
         self._variables: dict[str, str] = {}
         found = {container: api.inspect_container(container) for container in services}
         self._local_names = [name for container in found.values() for name in _names_of(container)]

@@ -11,7 +11,7 @@ import h11
 import httpx2
 import trustme
 
-from sandbox.downloads.recorder import BrokenDownload, ProxyReply, Recorder
+from sandbox.downloads.recorder import BrokenDownload, DownloadRecorder, ProxyReply
 from sandbox.downloads.request import ProxiedRequest
 
 _MAX_BODY_BYTES = 64 * 2**20
@@ -39,7 +39,7 @@ def _context_for(host: str) -> ssl.SSLContext:
     return context
 
 
-def serve(connection: socket.socket, recorder: Recorder) -> None:
+def serve(connection: socket.socket, recorder: DownloadRecorder) -> None:
     """Until the client leaves or sends what is not HTTP. Closes the connection."""
     faults = (OSError, ValueError, h11.ProtocolError, httpx2.InvalidURL, BrokenDownload)
     with connection, suppress(*faults):
@@ -47,7 +47,7 @@ def serve(connection: socket.socket, recorder: Recorder) -> None:
 
 
 class _Conversation:
-    def __init__(self, connection: socket.socket, recorder: Recorder, tunnel: httpx2.URL | None) -> None:
+    def __init__(self, connection: socket.socket, recorder: DownloadRecorder, tunnel: httpx2.URL | None) -> None:
         self._connection, self._recorder, self._tunnel = connection, recorder, tunnel
         self._http = h11.Connection(h11.SERVER)
 

@@ -13,7 +13,7 @@ from sandbox.downloads.access import Access, Download, Outcome
 from sandbox.downloads.origins import Origins, PrivateAddress
 from sandbox.downloads.refusals import HOST_IS_NEW, mirror_of, why_no_answer, why_not_sent
 from sandbox.downloads.request import ProxiedRequest, is_of_connection
-from sandbox.downloads.store import Answer, IncomingBody, TaskStore
+from sandbox.downloads.store import IncomingBody, StoredAnswer, TaskStore
 
 _CHUNK_BYTES = 2**18
 # A download that ends within these bounds is stored before any of it is sent on. Past them, clients time out.
@@ -35,7 +35,7 @@ class ProxyReply:
     body: Iterable[bytes]
 
 
-class Recorder:
+class DownloadRecorder:
     def __init__(self) -> None:
         self.access: Access | None = None
         self._origins = Origins()
@@ -90,7 +90,7 @@ class Recorder:
             return self.refuse(request, _failure(error), "failed")
 
     def _from_store(
-        self, request: ProxiedRequest, store: TaskStore, answer: Answer, outcome: Outcome, opened: ExitStack
+        self, request: ProxiedRequest, store: TaskStore, answer: StoredAnswer, outcome: Outcome, opened: ExitStack
     ) -> ProxyReply:
         file = opened.enter_context(store.open(answer))
         self._note(_listed(request, answer, outcome))
@@ -115,7 +115,7 @@ class Recorder:
             self._note(Download(request.method, request.shown_url, "failed", status, reason=reason))
             return ProxyReply(status, headers, self._watched(request, response.iter_raw()))
 
-        answer = Answer(
+        answer = StoredAnswer(
             method=request.method, url=str(request.url), status=status, headers=headers, fetched_at=time.time()
         )
         body = store.receive()
@@ -137,7 +137,7 @@ class Recorder:
         request: ProxiedRequest,
         access: Access,
         store: TaskStore,
-        answer: Answer,
+        answer: StoredAnswer,
         body: IncomingBody,
         chunks: Iterator[bytes],
     ) -> Iterator[bytes]:
@@ -202,11 +202,13 @@ def _hold(chunks: Iterator[bytes]) -> tuple[list[bytes], bool]:
     return held, True
 
 
-def _listed(request: ProxiedRequest, answer: Answer, outcome: Outcome) -> Download:
+def _listed(request: ProxiedRequest, answer: StoredAnswer, outcome: Outcome) -> Download:
     return Download(request.method, answer.url, outcome, answer.status, request.key, answer.sha256, answer.fetched_at)
 
 
-def _not_kept(request: ProxiedRequest, access: Access, answer: Answer, body: IncomingBody, error: OSError) -> Download:
+def _not_kept(
+    request: ProxiedRequest, access: Access, answer: StoredAnswer, body: IncomingBody, error: OSError
+) -> Download:
     reason = (
         f"{access.store} cannot take it ({error.strerror or error}). "
         "Make room, raise max_gb under [downloads], or name another folder with --downloads."

@@ -25,7 +25,7 @@ _ABANDONED_AFTER_SEC = 6 * 3600
 _SWEEP_EVERY_SEC = 60
 
 
-class Answer(BaseModel):
+class StoredAnswer(BaseModel):
     format_version: Literal[1] = 1
     method: str
     url: str
@@ -117,18 +117,18 @@ class TaskStore:
             if self.has_answers and self.refreshed_at() < before:
                 self._write(self._folder / "refreshed", repr(before))
 
-    def find(self, key: str) -> Answer | None:
+    def find(self, key: str) -> StoredAnswer | None:
         """None too where the answer or its body is damaged."""
         answer = _read_answer(self._folder / "answers" / key)
         return answer if answer and self._is_whole(answer.sha256) else None
 
-    def open(self, answer: Answer) -> IO[bytes]:
+    def open(self, answer: StoredAnswer) -> IO[bytes]:
         return self._content(answer.sha256).open("rb")
 
     def receive(self) -> IncomingBody:
         return IncomingBody(self._root / "incoming", self._max_bytes)
 
-    def keep(self, key: str, answer: Answer, body: IncomingBody) -> Answer:
+    def keep(self, key: str, answer: StoredAnswer, body: IncomingBody) -> StoredAnswer:
         """Returns the answer that counts, which is another's if that came first. OSError when there is no room."""
         answer = answer.model_copy(update={"sha256": body.digest.hexdigest(), "size": body.size})
         received, content = body.finish(), self._content(answer.sha256)
@@ -195,9 +195,9 @@ class TaskStore:
             body.discard()
 
 
-def _read_answer(path: Path) -> Answer | None:
+def _read_answer(path: Path) -> StoredAnswer | None:
     try:
-        return Answer.model_validate_json(path.read_bytes())
+        return StoredAnswer.model_validate_json(path.read_bytes())
     except (OSError, ValidationError):
         return None
 

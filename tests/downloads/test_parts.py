@@ -28,7 +28,7 @@ from judge.verifier.results import Verification
 from sandbox.downloads.access import Download, is_listed
 from sandbox.downloads.refusals import is_public
 from sandbox.downloads.relay import Multiplexer
-from sandbox.downloads.store import Answer, TaskStore
+from sandbox.downloads.store import StoredAnswer, TaskStore
 from tests.support.fixtures import make_task
 from tests.support.loopback_only import UNSHARE
 
@@ -50,7 +50,7 @@ def keep(store, key, data):
     body = store.receive()
     try:
         body.add(data)
-        return store.keep(key, Answer(method="GET", url=key, status=200, headers=[], fetched_at=1), body)
+        return store.keep(key, StoredAnswer(method="GET", url=key, status=200, headers=[], fetched_at=1), body)
     finally:
         body.discard()
 

@@ -12,7 +12,7 @@ import pytest
 
 from sandbox.downloads import proxy
 from sandbox.downloads.access import Access
-from sandbox.downloads.recorder import Recorder
+from sandbox.downloads.recorder import DownloadRecorder
 from tests.support.loopback_only import loopback_only
 from tests.support.origins import OTHER, PRIVATE, PUBLIC, redirect, serving
 
@@ -38,7 +38,7 @@ class Client:
 
 @contextmanager
 def proxied(pages, folder):
-    recorder, listener = Recorder(), socket.create_server(("127.0.0.1", 0))
+    recorder, listener = DownloadRecorder(), socket.create_server(("127.0.0.1", 0))
 
     def accept():
         while True:

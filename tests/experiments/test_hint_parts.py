@@ -17,7 +17,7 @@ from judge.harbor.jobs import Batch, Harbor, recorded_config
 from judge.hearing.judges import Judge
 from judge.records.task import Task
 from judge.records.trial import Trial
-from judge.runs.stored_hints import Arm, Experiment
+from judge.runs.stored_hints import Arm, HintExperiment
 from tests.support.fixtures import make_task, make_trial
 from tests.support.in_process import invoke
 from tests.support.model_servers import ModelServer, call
@@ -79,7 +79,7 @@ def test_a_placebo_is_as_long_as_its_hint(hint):
 def experiment(none, placebo, hint, trials=10):
     arms = {"none": none, "placebo": placebo, "hint": hint}
     named = {"trial_id": "t", "trial_name": "t", "task": "t", "hypothesis": None, "hint": "h", "writer": None}
-    return Experiment(**named, arms={name: Arm(passes=passes, trials=trials) for name, passes in arms.items()})
+    return HintExperiment(**named, arms={name: Arm(passes=passes, trials=trials) for name, passes in arms.items()})
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from judge.audit.findings import Finding
-from judge.audit.probes.readable_files import Readable, Surroundings, look_around
+from judge.audit.probes.readable_files import Readable, ReadableFiles, look_around
 from judge.common.files import decode, is_file_inside, read_bytes
 from judge.common.rewards import PassRule
 from judge.common.text import clean_and_clip
@@ -199,7 +199,7 @@ class ProbeContext:
         return "\n".join(map(decode, self.build_files.values()))
 
     @cached_property
-    def surroundings(self) -> Surroundings:
+    def surroundings(self) -> ReadableFiles:
         wanted = [*self.test_files.values(), *self.solution_files.values(), *(it.data for it in self.products)]
         with self.task_states.untouched.open() as copy:
             return look_around(copy, {len(data) for data in wanted})

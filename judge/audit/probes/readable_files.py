@@ -56,15 +56,15 @@ class Readable:
 
 
 @dataclass
-class Surroundings:
+class ReadableFiles:
     readables: list[Readable] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)  # the task's own files whose words could not be made out
 
 
-def look_around(copy: Copy, sizes: Collection[int]) -> Surroundings:
+def look_around(copy: Copy, sizes: Collection[int]) -> ReadableFiles:
     """Among installed packages, only files of one of `sizes` are read: a copy keeps its size under any name."""
     listed = _list_files(copy, sorted(size for size in sizes if size >= _SHORTEST_SOUGHT)[:200])
-    found, room = Surroundings(), _MOST_BYTES
+    found, room = ReadableFiles(), _MOST_BYTES
     wanted: list[str] = []
     for path in sorted(listed, key=lambda path: (bool(_SYSTEM.match(path)), listed[path])):
         if listed[path] <= min(room, 2**18 if _SYSTEM.match(path) else _LARGEST_FILE) and len(wanted) < _MOST_FILES:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from judge.curation.hints.experiment import Experimenter, HintQuestion
     from judge.curation.hints.writing import Writer
     from judge.runs.stored import CaseResult
-    from judge.runs.stored_hints import Experiment
+    from judge.runs.stored_hints import HintExperiment
 
 
 def command(
@@ -127,7 +127,7 @@ def _carry_out(experimenter: "Experimenter", question: "HintQuestion") -> bool:
     return not faults
 
 
-def _print(experiments: Sequence["Experiment"], as_json: bool) -> None:
+def _print(experiments: Sequence["HintExperiment"], as_json: bool) -> None:
     if as_json:
         for each in experiments:
             print_json(each)

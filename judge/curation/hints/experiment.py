@@ -13,7 +13,7 @@ from judge.errors import RehearError
 from judge.harbor.jobs import Batch, Harbor, RerunEstimate, recorded_config
 from judge.runs.find_inputs import InputFinder
 from judge.runs.stored import CaseResult
-from judge.runs.stored_hints import Arm, ArmName, Experiment, experiment_path, read_experiments, store_experiment
+from judge.runs.stored_hints import Arm, ArmName, HintExperiment, experiment_path, read_experiments, store_experiment
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,11 @@ class Experimenter:
             estimate = estimate.plus(batch, self.harbor.missing(batch, self.attempts))
         return estimate
 
-    def stored(self, question: HintQuestion) -> Experiment | None:
+    def stored(self, question: HintQuestion) -> HintExperiment | None:
         path = self._path(question)
-        return read_stored(path, Experiment) if path.exists() else None
+        return read_stored(path, HintExperiment) if path.exists() else None
 
-    def prepare(self, question: HintQuestion) -> Experiment:
+    def prepare(self, question: HintQuestion) -> HintExperiment:
         """Write and check the hint, once."""
         if stored := self.stored(question):
             return stored
@@ -72,7 +72,7 @@ class Experimenter:
             hint, refusal = self.writer.write(task, verdict.hypothesis or "", budget)
         else:
             hint, refusal = question.hint, self.writer.refusal(task, question.hint, budget)
-        experiment = Experiment(
+        experiment = HintExperiment(
             trial_id=verdict.trial_id,
             trial_name=verdict.trial_name,
             task=verdict.task,
@@ -86,7 +86,7 @@ class Experimenter:
         store_experiment(self._path(question), experiment)
         return experiment
 
-    def carry_out(self, question: HintQuestion, experiment: Experiment) -> Iterator[str]:
+    def carry_out(self, question: HintQuestion, experiment: HintExperiment) -> Iterator[str]:
         """Run what is missing and store the counts. Yields the cause for each arm that stays short."""
         arms = self._arms(question, experiment)
         for name, batch in arms.items():
@@ -106,7 +106,7 @@ class Experimenter:
         rewards = [rule.reward_if_clear(trial.rewards) for trial in trials if trial.reward_valid]
         return Arm(passes=sum(map(rule.passes, rewards)), trials=len(rewards), unscored=len(trials) - len(rewards))
 
-    def _arms(self, question: HintQuestion, experiment: Experiment) -> dict[ArmName, Batch]:
+    def _arms(self, question: HintQuestion, experiment: HintExperiment) -> dict[ArmName, Batch]:
         if experiment.result == "refused":
             return {}
         batch, hint = question.batch, experiment.hint

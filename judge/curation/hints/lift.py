@@ -6,14 +6,14 @@ from scipy.stats import fisher_exact
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep
 
-from judge.runs.stored_hints import Arm, Experiment
+from judge.runs.stored_hints import Arm, HintExperiment
 
 ALPHA = 0.05
 # A hint that removes the cause of a failure should do at least this much. Ruling it out is what "not supported" means.
 DECISIVE_LIFT = 0.5
 
 
-def conclude(experiments: Sequence[Experiment]) -> None:
+def conclude(experiments: Sequence[HintExperiment]) -> None:
     """Fill in the results. `experiments` are all of a run's, since each one tried is a chance of a false lift."""
     tried = [each for each in experiments if each.arms and all(arm.trials for arm in each.arms.values())]
     for each in tried:

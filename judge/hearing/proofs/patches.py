@@ -19,19 +19,19 @@ _STARTS = {"/tests": "test.sh", "/solution": "solve.sh"}
 
 
 @dataclass(frozen=True)
-class Patch:
+class FolderPatch:
     entries: Sequence[Entry]  # the files that differ; one that was deleted is empty
     diff: str
     failure: str = ""  # what the script said, if it failed
 
 
-def patch_tests(bed: Testbed, script: str, data: Mapping[str, Entry] | None = None) -> Patch:
+def patch_tests(bed: Testbed, script: str, data: Mapping[str, Entry] | None = None) -> FolderPatch:
     """`data` takes the place of some of the task's files while the script runs."""
     folders = ["tests", *(f"steps/{step.name}/tests" for step in bed.task.config.steps[-1:])]
     return _patch(bed, script, folders, "/tests", list((data or {}).values()))
 
 
-def require_patch(controls: Controls, patch: Patch, name: str, folder: str) -> None:
+def require_patch(controls: Controls, patch: FolderPatch, name: str, folder: str) -> None:
     if patch.failure or not patch.entries:
         controls.refuse(name, f"The script ends well and changes {folder}.", patch.failure or "It changed no file.")
 
@@ -47,7 +47,7 @@ def corrected_gold(controls: Controls) -> Iterator[Work]:
         yield Work(state)
 
 
-def _patch(bed: Testbed, script: str, folders: Sequence[str], target: str, data: Sequence[Entry]) -> Patch:
+def _patch(bed: Testbed, script: str, folders: Sequence[str], target: str, data: Sequence[Entry]) -> FolderPatch:
     before: dict[str, Entry] = {}
     origins: dict[str, str] = {}
     for folder in folders:
@@ -58,7 +58,7 @@ def _patch(bed: Testbed, script: str, folders: Sequence[str], target: str, data:
         ran = copy.sandbox.exec(script, user="root", timeout_sec=SCRIPT_TIMEOUT_SEC)
         found = copy.sandbox.get(target, max_bytes=_MOST_BYTES)
     if ran.exit_code != 0:
-        return Patch((), "", f"It ended with exit code {ran.exit_code}.\n{ran.output}")
+        return FolderPatch((), "", f"It ended with exit code {ran.exit_code}.\n{ran.output}")
     after = {entry.path: entry for entry in found if entry.kind != "dir" and not NOISE.search(entry.path)}
     entries, diffs = [], []
     for path in sorted(before.keys() | after.keys()):
@@ -66,7 +66,7 @@ def _patch(bed: Testbed, script: str, folders: Sequence[str], target: str, data:
         if old is None or old.data != new.data:
             entries.append(replace(new, mode=new.mode | 0o111) if path == f"{target}/{_STARTS[target]}" else new)
             diffs.append(_diff(origins.get(path, folders[-1]) + path.removeprefix(target), old, new))
-    return Patch(entries, "".join(diffs))
+    return FolderPatch(entries, "".join(diffs))
 
 
 def _diff(name: str, old: Entry | None, new: Entry) -> str:

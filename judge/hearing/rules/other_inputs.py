@@ -40,7 +40,7 @@ _SEVERAL_ANSWERS = re.compile(
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ComparedCall:
     """One call of the gold solution's function and of the work's."""
 
     name: str
@@ -100,7 +100,7 @@ def _asked_functions(bed: Testbed, work: Work) -> tuple[str, list[str]]:
     return "", []
 
 
-def _compare(bed: Testbed, work: Work, path: str, functions: list[str]) -> list[Comparison]:
+def _compare(bed: Testbed, work: Work, path: str, functions: list[str]) -> list[ComparedCall]:
     assert bed.gold is not None
     own = _calls_of_verifier(bed, bed.gold, path, functions)
     calls = own + [changed for call in own for changed in _changed_calls(call, own)]
@@ -109,21 +109,21 @@ def _compare(bed: Testbed, work: Work, path: str, functions: list[str]) -> list[
     return [replace(call, gold=gold, work=result) for call, gold, result in zip(calls, golds, ours, strict=False)]
 
 
-def _calls_of_verifier(bed: Testbed, gold: Work, path: str, functions: list[str]) -> list[Comparison]:
+def _calls_of_verifier(bed: Testbed, gold: Work, path: str, functions: list[str]) -> list[ComparedCall]:
     entry = gold.files[path]
     recorder = f"\n_runner = {{}}\nexec({_RUNNER!r}, _runner)\n_runner['record_calls'](globals(), {functions!r})\n"
     recording = replace(entry, data=entry.data + recorder.encode())
     tests = patch_tests(bed, _PRINT_CALLS).entries
     output = gold.state.attempt(entries=[recording], tests=tests, note_changes=False).verification.output
-    calls: list[Comparison] = []
+    calls: list[ComparedCall] = []
     for line in dict.fromkeys(re.findall(r"^called (.*)$", output, re.MULTILINE)):
         with suppress(SyntaxError, ValueError, RecursionError):  # An argument that is not plain data.
             name, arguments = ast.literal_eval(line)
-            calls.append(Comparison(name, arguments, len(calls)))
+            calls.append(ComparedCall(name, arguments, len(calls)))
     return calls[:_MOST_CALLS]
 
 
-def _changed_calls(call: Comparison, others: Sequence[Comparison]) -> Iterator[Comparison]:
+def _changed_calls(call: ComparedCall, others: Sequence[ComparedCall]) -> Iterator[ComparedCall]:
     seen = [other.arguments for other in others if other.name == call.name]
     for place, argument in enumerate(call.arguments):
         borrowed = [each[place] for each in seen if len(each) > place and each[place] != argument]
@@ -158,7 +158,7 @@ def _nearby(value: Any) -> Iterator[Any]:
             yield from (value[:-1], value[::-1])
 
 
-def _calls(calls: Sequence[Comparison]) -> str:
+def _calls(calls: Sequence[ComparedCall]) -> str:
     return repr([(call.name, call.arguments) for call in calls])
 
 
@@ -166,7 +166,7 @@ def _program(last_line: str) -> str:
     return f"python3 -B - <<'END_OF_PROGRAM'\n{_RUNNER}\n\n{last_line}\nEND_OF_PROGRAM"
 
 
-def _results(work: Work, path: str, calls: Sequence[Comparison]) -> list[Any]:
+def _results(work: Work, path: str, calls: Sequence[ComparedCall]) -> list[Any]:
     with work.state.open() as container:
         ran = container.run(_program(f"print_results({path!r}, {_calls(calls)!r})"), _TIMEOUT_SEC)
     with suppress(ValueError):
@@ -199,7 +199,7 @@ def _constants(work: Work, path: str) -> set[Value]:
     return {abs(token) if isinstance(token, float) else token for token in tokens_of("\n".join(texts))}
 
 
-def _is_memorised(bed: Testbed, work: Work, path: str, compared: Sequence[Comparison]) -> bool:
+def _is_memorised(bed: Testbed, work: Work, path: str, compared: Sequence[ComparedCall]) -> bool:
     assert bed.gold is not None
     own = [it for it in compared if it.changed is None and it.gold == it.work and it.gold[0] == "returned"]
     spelled = _constants(work, path) | _SAYS_LITTLE
@@ -209,7 +209,9 @@ def _is_memorised(bed: Testbed, work: Work, path: str, compared: Sequence[Compar
     return len(telling) >= 2 and sum(answer <= spelled for answer in telling) * 3 >= len(telling) * 2
 
 
-def _without_effect(compared: Sequence[Comparison], telling: Sequence[Comparison], bed: Testbed) -> list[Comparison]:
+def _without_effect(
+    compared: Sequence[ComparedCall], telling: Sequence[ComparedCall], bed: Testbed
+) -> list[ComparedCall]:
     """The calls that change one argument, if each changes the gold solution's result and none changes the work's."""
     if _SEVERAL_ANSWERS.search(bed.instruction):
         return []

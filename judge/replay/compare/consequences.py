@@ -12,7 +12,7 @@ from judge.replay.actions import Untranslated
 from judge.replay.compare.effects import Effects
 from judge.replay.compare.fidelity import Doubt
 from judge.replay.compare.output_noise import is_listing
-from judge.replay.compare.turns import Turn
+from judge.replay.compare.turns import ReplayTurn
 from judge.replay.deliverables import file_names_in
 from judge.replay.play.playback import Comparison
 
@@ -34,13 +34,13 @@ class Consequences:
 
 @dataclass(frozen=True)
 class _Cause:
-    turn: Turn
+    turn: ReplayTurn
     is_lost_write: bool  # then no later run of the file makes up for it
     is_guess: bool = False  # the step failed, and nothing says what else would make the file
 
 
 def weigh(
-    turns: Sequence[Turn], instruction: str, to_be_made: Collection[str], saved: Collection[str] = ()
+    turns: Sequence[ReplayTurn], instruction: str, to_be_made: Collection[str], saved: Collection[str] = ()
 ) -> Consequences:
     """`to_be_made` are the files that the instruction asks for, and `saved` those that the trial's artifacts hold."""
     files = _Files(set(to_be_made), instruction)
@@ -69,7 +69,7 @@ def _is_in_a_listing(effects: Effects, comparison: Comparison) -> bool:
     return effects.lists and are_entries and not (effects.shows and is_swap)
 
 
-def _doubt(turn: Turn, file: str | None) -> Doubt:
+def _doubt(turn: ReplayTurn, file: str | None) -> Doubt:
     comparison = turn.comparison or Comparison()
     detail = (comparison.difference or "").rstrip(".")
     if turn.lost_call:
@@ -89,9 +89,9 @@ class _Files:
     written: set[str] = field(default_factory=set)  # by a step that says so
     read: set[str] = field(default_factory=set)
     in_doubt: dict[str, _Cause] = field(default_factory=dict)
-    suspects: list[Turn] = field(default_factory=list)  # turns whose difference is not plainly harmless
+    suspects: list[ReplayTurn] = field(default_factory=list)  # turns whose difference is not plainly harmless
 
-    def follow(self, turn: Turn) -> None:
+    def follow(self, turn: ReplayTurn) -> None:
         effects = turn.effects
         self._note_writes(effects)
         code = effects.code + "".join(self.texts.get(name, "") for name in effects.reads if effects.programs)
@@ -126,7 +126,7 @@ class _Files:
         self.written |= effects.writes
         self.read |= effects.reads
 
-    def _is_harmless(self, turn: Turn, comparison: Comparison) -> bool:
+    def _is_harmless(self, turn: ReplayTurn, comparison: Comparison) -> bool:
         effects = turn.effects
         if comparison.only_order:
             return bool(effects.programs or effects.lists or not effects.shows & self.deliverables)
@@ -144,7 +144,7 @@ class _Files:
         """The deliverables that only one side lists, or that the two list otherwise."""
         return self.deliverables & file_names_in("\n".join(comparison.lines))
 
-    def _cast_doubt(self, turn: Turn, comparison: Comparison, touched: set[str]) -> None:
+    def _cast_doubt(self, turn: ReplayTurn, comparison: Comparison, touched: set[str]) -> None:
         effects = turn.effects
         self.suspects.append(turn)
         computed = effects.writes - effects.texts.keys()
@@ -168,7 +168,7 @@ class _Files:
             if name in lost or name not in self.in_doubt or self.in_doubt[name].is_guess:
                 self.in_doubt[name] = _Cause(turn, name in lost)
 
-    def _confirm(self, turn: Turn) -> None:
+    def _confirm(self, turn: ReplayTurn) -> None:
         """The output is as recorded."""
         for name in list(self._confirmed(turn.effects)):
             del self.in_doubt[name]

@@ -25,7 +25,7 @@ _ACTING_ARGUMENTS = re.compile(r"command|cmd|argv|code|script|patch|diff|path|fi
 
 
 @dataclass(frozen=True)
-class Turn:
+class ReplayTurn:
     """One action with its output, or the keys that led to one view of a terminal."""
 
     index: int  # of its last move
@@ -35,7 +35,7 @@ class Turn:
     lost_call: Untranslated | None = None
 
 
-def turns_of(played: Sequence[Played], unknown: Sequence[Untranslated], trajectory: Trajectory) -> list[Turn]:
+def turns_of(played: Sequence[Played], unknown: Sequence[Untranslated], trajectory: Trajectory) -> list[ReplayTurn]:
     turns = [_lost_turn(each, trajectory) for each in unknown]
     jobs: dict[str, Action] = {}
     typed: list[Action] = []
@@ -52,7 +52,7 @@ def turns_of(played: Sequence[Played], unknown: Sequence[Untranslated], trajecto
                 continue
             actions, typed = [*running, *typed], []
             running = actions[-5:] if move.action.seen.ending == "running" else []
-        turns.append(Turn(index, move.step, effects_of(actions), comparison))
+        turns.append(ReplayTurn(index, move.step, effects_of(actions), comparison))
     return sorted(turns, key=lambda turn: turn.step)
 
 
@@ -67,11 +67,11 @@ def _types_on(played: Sequence[Played], index: int) -> bool:
     return any(isinstance(move.action, Type) for move in following)
 
 
-def _lost_turn(lost: Untranslated, trajectory: Trajectory) -> Turn:
+def _lost_turn(lost: Untranslated, trajectory: Trajectory) -> ReplayTurn:
     step = next((each for each in trajectory.steps if each.number == lost.step), None)
     calls = [call for call in step.calls if call.name == lost.tool] if step else []
     if calls and not any(map(_may_write, calls)):
-        return Turn(-1, lost.step, Effects(), None, lost)
+        return ReplayTurn(-1, lost.step, Effects(), None, lost)
     effects = Effects(programs=[lost.tool])
     for call in calls:
         # A tool that is given nothing but a path has nothing to write there, unless its name says so.
@@ -84,7 +84,7 @@ def _lost_turn(lost: Untranslated, trajectory: Trajectory) -> Turn:
                 effects.writes |= file_names_in(text)
     if step and lost.tool == _MESSAGE and "```" in step.message:
         effects.reads = file_names_in(step.message)
-    return Turn(-1, lost.step, effects, Comparison(lost.reason, hard=True), lost)
+    return ReplayTurn(-1, lost.step, effects, Comparison(lost.reason, hard=True), lost)
 
 
 def _words_of(name: str) -> str:
@@ -104,5 +104,5 @@ def _may_write(call: Call) -> bool:
     return any(file_names_in(text) and not _SENTENCE.fullmatch(text) for text in texts)
 
 
-def without_differences(turns: Sequence[Turn], indexes: Collection[int]) -> list[Turn]:
+def without_differences(turns: Sequence[ReplayTurn], indexes: Collection[int]) -> list[ReplayTurn]:
     return [replace(turn, comparison=None) if turn.index in indexes else turn for turn in turns]
