@@ -41,6 +41,9 @@ CASES = {
     "the order of a search": ("harmless", run("grep -r 4 /app", "a:4\nb:4", "b:4\na:4")),
     "the machine, beside a spelt-out write": ("weak", run("echo 42 > total.txt && nproc", "640", "2")),
     "a missing checker": ("harmless", run("python3 -m pytest total.txt", "1 passed", "No module named pytest")),
+    "an installer's report": ("harmless", run("apt-get update && apt-get -y install bc", "libbsd0 bc", "Fetched 9 kB")),
+    "an installer's error": ("weak", run("pip install x | tail -1", "Successfully installed x", "ERROR: no x")),
+    "a program after an installer": ("weak", run("pip install x && x --count", "3", "4")),
     "a log": ("weak", run("make >> run.log"), run("tail run.log", "a", "b")),
     "a failure before the maker": ("weak", run("pip install x", "", "Network is unreachable"), run("make", "ok")),
     "the task's code, written anew": (

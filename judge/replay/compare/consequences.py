@@ -20,6 +20,10 @@ _WRITING_CODE = re.compile(
     r"""\.(?:save\w*|to_(?!dict|list|string|numpy|date|numeric|period)\w+|dump)\(|[wW]rite|["'][wa]b?\+?["']| -o """
 )
 _MISSING_PROGRAM = re.compile(r": (?:command )?not found|No module named '?(?:pytest|mypy|pylint|flake8)\b")
+_INSTALLER = re.compile(
+    r"(?:apt|apt-get|apk|dnf|yum|(?:python[\d.]* -m |uv )?pip[\d.]*)(?: -\S+)* (?:install|add|update)\b"
+)
+_INSTALLER_ERROR = re.compile(r"E: |error\b", re.IGNORECASE)
 _ENTRY = re.compile(r"(?=.*[A-Za-z])[\w./+-]+[@*:]?")
 _CHECKER = re.compile(r"(?:python[\d.]* -m )?(?:pytest|mypy|pylint|flake8|pyflakes|shellcheck|ruff check)\b(?!.*--fix)")
 
@@ -67,6 +71,13 @@ def _is_in_a_listing(effects: Effects, comparison: Comparison) -> bool:
     are_entries = all(is_listing(line) or _ENTRY.fullmatch(line) for line in comparison.lines)
     is_swap = len(comparison.lines) == 2 and all(re.fullmatch(r"\w+", line) for line in comparison.lines)
     return effects.lists and are_entries and not (effects.shows and is_swap)
+
+
+def _is_an_installers_report(effects: Effects, comparison: Comparison) -> bool:
+    """Which packages come along, and their sizes, depend on the day and on the base image."""
+    only_installs = bool(effects.programs) and all(map(_INSTALLER.match, effects.programs))
+    has_failed = comparison.hard or any(map(_INSTALLER_ERROR.match, comparison.lines))
+    return only_installs and not has_failed and not effects.shows
 
 
 def _doubt(turn: ReplayTurn, file: str | None) -> Doubt:
@@ -136,6 +147,8 @@ class _Files:
             return False
         if any(map(_MISSING_PROGRAM.search, comparison.lines)) and all(map(_CHECKER.match, effects.programs)):
             return True  # It would only have looked.
+        if _is_an_installers_report(effects, comparison) and not effects.reads & self.deliverables:
+            return True
         if effects.programs or effects.reads & (self.deliverables | self.written):
             return False
         return (effects.asks_machine or effects.lists) and not self._listed(comparison)
