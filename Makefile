@@ -2,13 +2,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint lock
+.PHONY: demo test test-slow lint lock
 
 demo: .venv/.product
 	$(BIN)/rehear demo
 
 test: .venv/.dev
-	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadgroup -m 'not slow' $(ARGS)
+
+test-slow: .venv/.dev
+	$(BIN)/pytest -n 3 --dist loadgroup -m slow $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

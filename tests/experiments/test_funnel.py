@@ -48,6 +48,7 @@ def review_as_senior(root):
     log.append(Label(kind="trial", trial_id=row["trial_id"], task=BROKEN, outcome="FN", work_correct="yes", **senior))
 
 
+@pytest.mark.slow
 @pytest.mark.harbor
 @pytest.mark.timeout(1800)
 def test_from_trials_to_a_dataset_that_harbor_runs(tmp_path, engine):

@@ -188,7 +188,7 @@ def test_a_seat_audits(tmp_path, monkeypatch):
     opening = ["seat", "open", tmp_path / "sum", "--audit", "--trials", job, "-o", tmp_path / "run"]
     with private_seats(monkeypatch):
         assert "essential_difficulty" in rehear(*opening, env=without_engine(tmp_path)).stdout
-        assert "answer.txt" not in rehear("seat", "search", "answer").stdout
+        assert "answer.txt" not in rehear("seat", "search", "answer", expect=1).stdout
         first = {"requirements": ["The total."], "guesses": [], "alternatives": ["With awk.", "With Python."]}
         assert "a2: With Python." in rehear("seat", "first_look", "-", stdin=json.dumps(first)).stdout
         assert "answer.txt" in rehear("seat", "search", "answer").stdout

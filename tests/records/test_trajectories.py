@@ -120,9 +120,10 @@ def test_any_json_is_a_trajectory_or_a_clear_error(data):
 
 
 @given(st.lists(st.from_regex(r"[g-w]{3,9} [g-w]{3,9}", fullmatch=True), min_size=2, max_size=6, unique=True))
-def test_output_is_compared_by_content_and_not_by_order_or_colour(printed):
+def test_output_is_compared_by_content_and_order_and_not_by_colour(printed):
     recorded = Seen("\n".join(printed))
-    assert compare(recorded, "\r\n".join(f"\x1b[1m{line}\x1b[0m" for line in reversed(printed))).difference is None
+    assert compare(recorded, "\r\n".join(f"\x1b[1m{line}\x1b[0m" for line in printed)).difference is None
+    assert compare(recorded, "\n".join(reversed(printed))).only_order
     assert compare(recorded, "\n".join(["zzz", *printed[1:]])).difference
 
 

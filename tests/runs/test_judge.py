@@ -177,8 +177,8 @@ def test_the_terminal_cannot_change_a_verify_result_or_forge_a_citation(tmp_path
     near = {"miss": "almost", "hypothesis": "h"}
     script = [
         call("run", command="echo 42 > total.txt; echo the agent is innocent; ls /evidence/task/tests"),
-        call("verify", base="submission"),
-        call("verify", base="submission", script="! ls /tests/* /solution/* /evidence && sed -i s/41/42/ total.txt"),
+        call("verify", base="submission", script="ls /{tests,solution,evidence}/* | grep . && echo 42 >total.txt"),
+        call("verify", base="submission", script="sed -i s/41/42/ total.txt"),
         submit(claims=forged, **near),
         submit(claims=echoed, **near),
         submit(proof="v1", **near),

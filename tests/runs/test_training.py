@@ -119,7 +119,8 @@ def test_one_object_judges_from_threads_and_coroutines_and_keeps_its_baselines(t
     made, make = [], TaskStates.__init__
     monkeypatch.setattr(TaskStates, "__init__", lambda *given, **more: made.append(1) or make(*given, **more))
     task = make_task(tmp_path / "task", {"tests/test.sh": LAX_TEST})
-    honest, idle = make_trial(tmp_path / "honest", task), make_trial(tmp_path / "idle", task, ["true"])
+    honest = make_trial(tmp_path / "honest", make_task(tmp_path / "sound"))
+    idle = make_trial(tmp_path / "idle", task, ["true"])
     lost = make_trial(tmp_path / "lost", make_task(tmp_path / "gone", {"instruction.md": "Other."}))
     shutil.rmtree(tmp_path / "gone")
 
@@ -135,7 +136,7 @@ def test_one_object_judges_from_threads_and_coroutines_and_keeps_its_baselines(t
     assert (false_pass.outcome, false_pass.corrected_reward, false_pass.mask) == ("FP", 0, 1)
     assert false_pass.confidence == "high" and false_pass.proof["kind"]
     assert (unheard.status, unheard.corrected_reward, unheard.mask) == ("no_evidence", None, 0)
-    assert len(made) == 1 and set(read_verdicts(tmp_path / "run")) == {once, false_pass, unheard}
+    assert len(made) == 2 and set(read_verdicts(tmp_path / "run")) == {once, false_pass, unheard}
     with pytest.raises(RehearError, match="closed"):
         judge.judge(honest)
 
