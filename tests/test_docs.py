@@ -54,6 +54,10 @@ def test_the_reference_names_every_command_and_every_link_leads_somewhere():
     pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
     links = [page.parent / link for page in pages for link in re.findall(r"\]\((?!\w+:)([^)#]+)", page.read_text())]
     assert [link for link in links if not link.exists()] == []
+    for page in pages:
+        for name, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#([^)]+)\)", page.read_text()):
+            headings = re.findall(r"^#+ (.*)", (page.parent / name if name else page).read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings], page.name
 
 
 def test_help_loads_no_heavy_library():

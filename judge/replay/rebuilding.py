@@ -15,8 +15,9 @@ from judge.replay.deliverables import names_to_be_made
 from judge.replay.play.playback import Played
 from judge.replay.results import Rebuild, RebuiltFrom
 from judge.replay.saved_artifacts import ArtifactDifference
-from judge.replay.state import FirstLook, State, TaskSandboxes
+from judge.replay.state import FirstLook, State
 from judge.replay.submission import Recorded, Replayed, Restored
+from judge.replay.task_sandboxes import TaskSandboxes
 from judge.verifier.recorded import recorded_verification
 from judge.verifier.results import Verification
 

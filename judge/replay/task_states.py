@@ -17,8 +17,9 @@ from judge.replay.recipes import Oracle, Recipe, solution_folder
 from judge.replay.replay_downloads import learn_verifier_hosts, replay_with_downloads
 from judge.replay.results import Rebuild
 from judge.replay.sandbox_policy import SandboxPolicy
-from judge.replay.state import Copy, State, TaskSandboxes, with_second_try
+from judge.replay.state import Copy, State, with_second_try
 from judge.replay.submission import Recorded, Replayed
+from judge.replay.task_sandboxes import TaskSandboxes
 from judge.verifier.downloads.log import DownloadLog
 from judge.verifier.downloads.task_downloads import TaskDownloads
 from sandbox.base import Engine, Refused, SandboxError

@@ -1,0 +1,96 @@
+"""What all states of one task share."""
+
+import threading
+
+from judge.records.config import TrialConfig
+from judge.records.task import Task
+from judge.replay import file_changes as changes
+from judge.replay.file_changes import Survey
+from judge.replay.harness_set_ups import HarnessSetUps
+from judge.replay.sandbox_policy import SandboxPolicy
+from judge.verifier.downloads.task_downloads import TaskDownloads
+from judge.verifier.plan import Plan, Planner, Stage
+from judge.verifier.set_up.kept import KeptSetUps
+from judge.verifier.workspace import Workspace
+from sandbox.base import Engine, Entry, Sandbox, SandboxError
+
+
+class TaskSandboxes:
+    """The task's plan, its kept set-ups, and the one untouched copy that originals are read from."""
+
+    def __init__(
+        self, engine: Engine, task: Task, config: TrialConfig, policy: SandboxPolicy, downloads: TaskDownloads
+    ) -> None:
+        self.engine, self.policy = engine, policy
+        self._planner = Planner(task, config, downloads, policy.allow_env, policy.allow_host_access, policy.force_build)
+        self._lock, self._planning = threading.RLock(), threading.Lock()
+        self._plan: Plan | None = None
+        self._untouched: Workspace | None = None
+        self._initial: Survey | None = None
+        self.harness_set_ups = HarnessSetUps(engine)
+        self._set_ups: dict[str | None, KeptSetUps] = {}
+
+    @property
+    def plan(self) -> Plan:
+        """One object for all threads, since stages are told apart by identity."""
+        with self._planning:
+            self._plan = self._plan or self._planner.plan()
+            return self._plan
+
+    def replay_network(self, stage: Stage) -> bool:
+        return self.policy.replay_network and stage.agent_network.on
+
+    def kept_set_ups(self, stage: Stage) -> KeptSetUps:
+        with self._lock:
+            if stage.name not in self._set_ups:
+                self._set_ups[stage.name] = KeptSetUps(self.engine, self.plan, stage.verifier)
+            return self._set_ups[stage.name]
+
+    def untouched(self) -> Sandbox:
+        with self._lock:
+            self._untouched = self._untouched or Workspace.start(self.engine, self.plan, network=False)
+            return self._untouched.sandbox
+
+    def original(self, path: str) -> Entry | None:
+        try:
+            return next(iter(self.read(path, changes.MAX_FILE_BYTES)), None)
+        except SandboxError:
+            return None
+
+    def read(self, path: str, max_bytes: int) -> list[Entry]:
+        """From the untouched copy. One that has died is replaced, or it would fail every later case of the task."""
+        sandbox = self.untouched()
+        try:
+            return sandbox.get(path, max_bytes=max_bytes)
+        except SandboxError:
+            if is_alive(sandbox):
+                raise
+        with self._lock:
+            if self._untouched and self._untouched.sandbox is sandbox:
+                self._untouched = None
+        sandbox.close()
+        return self.untouched().get(path, max_bytes=max_bytes)
+
+    def initial(self) -> Survey:
+        """How the untouched task already differs from its image."""
+        with self._lock:
+            if self._initial is None and self.plan.environment.has_setup:
+                self._initial = changes.survey(self.untouched(), self.plan.task.instruction)
+            return self._initial or Survey()
+
+    def close(self) -> None:
+        with self._lock:
+            untouched, self._untouched = self._untouched, None
+            set_ups, self._set_ups = self._set_ups, {}
+        self.harness_set_ups.close()
+        for kept in set_ups.values():
+            kept.close()
+        if untouched:
+            untouched.close()
+
+
+def is_alive(sandbox: Sandbox) -> bool:
+    try:
+        return sandbox.exec(":", cwd="/").exit_code == 0
+    except SandboxError:
+        return False
