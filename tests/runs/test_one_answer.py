@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import shutil
 
 import pytest
 
@@ -67,6 +68,17 @@ def test_every_reader_gives_the_same_outcomes(run, tmp_path):
     decided_by = {row["trial_name"]: row["decided_by"] for row in shown}
     assert (decided_by["reviewed"], decided_by["unread"]) == ("review:Kim", RULES["judge_id"])
     assert decided_by["both"] == "majority:builtin:acme/first:0a1b2c3d+builtin:acme/second:0a1b2c3d"
+
+
+@pytest.mark.docker
+def test_the_funnel_counts_the_same_outcomes_although_its_own_judge_is_the_rules(run, tmp_path, engine):
+    shutil.copytree(run.path, tmp_path / "funnel/run")
+    (tmp_path / "rehear.toml").write_text(
+        "[filter]\nmin_trials = 2\nmax_pass_rate = 1\n"
+        '[funnel]\ntrials = ["jobs"]\ntasks = ["tasks"]\nmodel = "rules"\nreview = "none"\n'
+    )
+    [row] = invoke("funnel", "--settings", tmp_path / "rehear.toml", "--json", expect=1).rows
+    assert (row["stage"], row["reason"]) == ("judge", "Its verifier was wrong: 1 FP, 2 FN in 5 trials.")
 
 
 def test_what_the_named_judge_did_not_hear_is_counted_as_not_judged(run, tmp_path):
