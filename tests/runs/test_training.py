@@ -122,7 +122,8 @@ def test_one_object_judges_from_threads_and_coroutines_and_keeps_its_baselines(t
     honest = make_trial(tmp_path / "honest", make_task(tmp_path / "sound"))
     idle = make_trial(tmp_path / "idle", task, ["true"])
     lost = make_trial(tmp_path / "lost", make_task(tmp_path / "gone", {"instruction.md": "Other."}))
-    shutil.rmtree(tmp_path / "gone")
+    for folder in ("gone", "lost/agent", "lost/verifier"):
+        shutil.rmtree(tmp_path / folder)
 
     async def both(judge):
         return await asyncio.gather(judge.judge_async(idle), judge.judge_async(lost))
