@@ -166,4 +166,5 @@ class Script:
     spans: Mapping[str | None, tuple[datetime, datetime]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what was guessed, and what was left out
     guessed_toml: str = ""  # the guessed tools, as tables for rehear.toml
+    calls_at_once: bool = False  # the harness does not wait for one call of a step before it starts the next
     is_patient: bool = False  # background work gets more time than it had in the record

@@ -148,6 +148,25 @@ def test_opencode_and_openclaw_edits(replay):
     assert replay("openclaw", openclaw) == {"a": "two 2\n", "b": "fed\n"}
 
 
+@pytest.mark.parametrize(
+    ("harness", "recorded", "differs"),
+    [("openclaw", "old", False), ("openclaw", "new", False), ("openclaw", "other", True), ("claude-code", "old", True)],
+)
+@pytest.mark.parametrize("looks_first", [False, True])
+def test_a_look_may_have_raced_its_step_only_where_calls_run_at_once(replay, harness, recorded, differs, looks_first):
+    tool = "exec" if harness == "openclaw" else "Bash"
+    if looks_first:
+        recorded = {"old": "new", "new": "old"}.get(recorded, recorded)
+    commands = [("echo new > f; echo once >> count", ""), ("cat f", recorded)][:: -1 if looks_first else 1]
+    step = {
+        "source": "agent",
+        "tool_calls": [{"tool_call_id": it, "function_name": tool, "arguments": {"command": it}} for it, _ in commands],
+        "observation": {"results": [{"source_call_id": it, "content": result} for it, result in commands]},
+    }
+    assert replay(harness, [call(tool, command="echo old > f"), step]) == {"f": "new\n", "count": "once\n"}
+    assert bool(replay.playback.mismatches) == differs
+
+
 def test_work_that_the_time_limit_cut_short_does_not_finish(replay):
     steps = [call("Bash", command="touch begun"), call("Bash", None, command="sleep 30; touch finished")]
     assert replay("claude-code", steps, agent_seconds=3, timed_out=True) == {"begun": ""}

@@ -17,6 +17,7 @@ class KnownAgent(BaseModel):
     tools_of: str | None = None  # the agent whose table it shares
     real_run: bool = False  # checked against a trial that the real agent made
     harmless: str = ""  # the names of the tools that change nothing in the sandbox
+    calls_at_once: bool = False  # it starts all the calls of a step together
     skills: str | None = None  # where its set-up copies the task's skills
     installs: str = ""  # the programs that its set-up makes sure of
 

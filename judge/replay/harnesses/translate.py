@@ -9,6 +9,7 @@ from judge.records.trajectory.model import Call, Step, Trajectory
 from judge.replay.actions import Action, Move, Script, Type, Untranslated
 from judge.replay.harnesses.base import CannotTranslate, Context, Translator
 from judge.replay.harnesses.call_results import never_ran
+from judge.replay.harnesses.catalog import known_agent
 from judge.replay.harnesses.guesses import changes_something
 from judge.replay.harnesses.mappings import HARNESSES, ToolMap
 from judge.replay.harnesses.prompt_returns import with_endings
@@ -52,7 +53,9 @@ def _script(trajectory: Trajectory, toolbox: Toolbox) -> Script:
     last = trajectory.steps[-1] if trajectory.steps else Step(1, "agent")
     unread = [Untranslated(last.number, "a part of the trajectory", note, last.task_step) for note in trajectory.notes]
     notes = (*toolbox.notes(), *translation.notes())
-    return Script(tuple(moves), (*translation.untranslated, *unread), spans, notes, toolbox.lines_to_keep())
+    agent = known_agent(trajectory.harness)
+    at_once = agent is not None and agent.calls_at_once
+    return Script(tuple(moves), (*translation.untranslated, *unread), spans, notes, toolbox.lines_to_keep(), at_once)
 
 
 @dataclass

@@ -6,6 +6,8 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
+from itertools import groupby
 
 from judge.replay.actions import Action, Cell, Kill, Move, Poll, RunCommand, Script, Seen, Start, Type
 from judge.replay.compare.command_output import compare, differing
@@ -16,6 +18,7 @@ from judge.replay.play.lasting_shell import LastingShell
 from judge.replay.play.playback import Comparison, Mismatch, Playback, Played, out_of_time
 from judge.replay.play.processes import groups_of
 from judge.replay.play.python_cells import Kernel
+from judge.replay.play.simultaneous_calls import SimultaneousCalls
 from judge.replay.play.terminal import new_token
 from judge.replay.play.timing import GRACE_SEC, HEAD_START, Timing
 from sandbox.activity import doing
@@ -54,7 +57,7 @@ def play(
         script.spans.get(task_step), agent_seconds, timed_out and whole, GRACE_SEC if script.is_patient else 0
     )
     player = _Player(AgentAccount(sandbox, user, cwd, env or {}), pace)
-    outcomes = player.play_all(moves)
+    outcomes = player.play_all(moves, at_once=script.calls_at_once)
     notes = player.finish(whole)
     compared = [(move.step, comparison) for move, comparison in outcomes if comparison]
     mismatches = tuple(
@@ -85,22 +88,37 @@ class _Player:
         self._notes: list[str] = []
         self._present: set[int] | None = None  # processes from before the agent put anything in the background
         self._in_background = False
-        self._cut_short = False
+        self._cut_short = self._is_late = False
         self.had_background_work = False
 
-    def play_all(self, moves: list[Move]) -> list[Played]:
+    def play_all(self, moves: list[Move], *, at_once: bool) -> list[Played]:
         outcomes: list[Played] = []
-        for move in moves:
-            if self._pace.left <= 0:
-                late = out_of_time("the replay took far longer than the agent did, and stopped here")
-                return [*outcomes, Played(move, late)]
-            self._let_background_work(move.began)
-            self._pace.reach(move.began)
-            with doing(f"replaying step {move.step} of {moves[-1].step}"):
-                outcomes.append(Played(move, self._play(move, last_step=move.step == moves[-1].step)))
-            if self._cut_short:
+        for step, grouped in groupby(moves, lambda move: move.step):
+            its_moves = list(grouped)
+            if self._pace.left > 0:
+                self._let_background_work(its_moves[0].began)
+                self._pace.reach(its_moves[0].began)
+            with doing(f"replaying step {step} of {moves[-1].step}"):
+                outcomes += self._play_step(its_moves, last_step=step == moves[-1].step, at_once=at_once)
+            if self._cut_short or self._is_late:
                 break
         return outcomes
+
+    def _play_step(self, moves: list[Move], *, last_step: bool, at_once: bool) -> list[Played]:
+        play_one = partial(self._play, last_step=last_step)
+        together = SimultaneousCalls(moves, play_one) if at_once and self._pace.left > 0 else None
+        played: list[Played] = []
+        for move in moves:
+            if self._pace.left <= 0:
+                self._is_late = True
+                late = out_of_time("the replay took far longer than the agent did, and stopped here")
+                return [*played, Played(move, late)]
+            if played:
+                self._let_background_work(move.began)
+            played.append(Played(move, play_one(move)))
+            if self._cut_short:
+                return played
+        return together.settled(played) if together else played
 
     def finish(self, at_the_end: bool) -> list[str]:
         pace = self._pace
