@@ -1,8 +1,8 @@
 """How often real trials are reproduced when Rehear knows no harness, and must guess every tool from its calls.
 
-python evals/inference_benchmark.py FOLDER... [--reward-key KEY] [--each N] [-n 2]
+python evals/inference_benchmark.py FOLDER... [--tasks DIR] [--reward-key KEY] [--each N] [-n 2]
 
-Each FOLDER holds trials and their tasks. Containers have no network. A trial is replayed with its harness's own
+Each FOLDER holds trials and their tasks. Containers get only stored downloads. A trial is replayed with its own
 translator only if the guess did not reproduce it, so the ratio that is printed is the least that it can be.
 """
 
@@ -46,12 +46,13 @@ def sample(cases: list[Case], each: int | None) -> list[Case]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--tasks", type=Path, action="append", default=[])
     parser.add_argument("--reward-key")
     parser.add_argument("--each", type=int, help="a seeded sample of this many trials of each harness")
     parser.add_argument("-n", type=int, default=2)
     arguments = parser.parse_args()
     settings = Settings(flags=PassRule(reward_key=arguments.reward_key))
-    cases = sample(find_cases(arguments.folders, settings=settings), arguments.each)
+    cases = sample(find_cases(arguments.folders, arguments.tasks, settings), arguments.each)
     toolbox.HARNESSES = ()  # No harness lends its tools to the unknown one.
     tally: dict[str | None, Counter[str]] = defaultdict(Counter)
     with Containers(SandboxPolicy(offline=True), settings) as containers:

@@ -5,7 +5,7 @@ python evals/replay_corruptions.py FOLDER... [--each 5] [--seed 0] [--before FIL
 Each trial is replayed as it is. If it is reproduced, it is replayed again with seeded corruptions, one at a time, of
 the calls that write or run a file which the instruction names. The recorded results stay as they were. A corruption
 counts if such a file then differs from the uncorrupted replay's. `--before` is the output of `rehear replay --json`
-from another version, to show whether a trial that it reproduced is lost. Containers have no network.
+from another version, to show whether a trial that it reproduced is lost. Containers get only stored downloads.
 """
 
 import argparse
@@ -179,10 +179,14 @@ def main() -> None:
     if arguments.before:
         before = map(json.loads, arguments.before.read_text(encoding="utf-8").splitlines())
         reproduced = [row["trial_name"] for row in before if row["replay"] == "reproduced"]
-        print(f"Lost: {[name for name in reproduced if statuses.get(name, 'reproduced') != 'reproduced']}")
+        lost = [name for name in reproduced if name in statuses and statuses[name] != "reproduced"]
+        print(f"Lost, of the {len(statuses.keys() & reproduced)} reproduced before and replayed here: {lost}")
     for corrupt in CORRUPTIONS:
         counted = [row.replay for row in rows if row.changed and row.corruption == corrupt.__name__]
         print(f"{corrupt.__name__}: {counted.count('reproduced')} of {len(counted)} reproduced")
+    print(f"Corruptions that changed the file: {dict(Counter(row.replay for row in rows if row.changed))}")
+    harmless = [row.replay for row in rows if row.corruption and not row.changed]
+    print(f"Corruptions that did not: {dict(Counter(harmless))}")
 
 
 if __name__ == "__main__":
