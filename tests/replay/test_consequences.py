@@ -17,12 +17,17 @@ from judge.verifier.results import Verification
 INSTRUCTION = "Add up /app/numbers.txt, e.g. with np.sum, and write the total to /app/total.txt."
 SUMS = Write("/app/sum.py", "open('/app/total.txt', 'w').write(total)"), None
 NO_BC = "bash: line 1: bc: command not found"
+THIRD = "0.333333333333333"
 LISTED = "-rw-r--r-- 1 root root {} May 1 10:00 {}"
 
 
 def run(command, recorded="", replayed=None):
     seen = Seen(recorded, exit_code=0)
     return RunCommand(command, seen), compare(seen, recorded if replayed is None else replayed, 0)
+
+
+def sized(recorded, replayed):
+    return run("ls -l /app/total.txt", *(LISTED.format(size, "/app/total.txt") for size in (recorded, replayed)))
 
 
 def found(*turns, call=None, saved=()):
@@ -60,6 +65,14 @@ CASES = {
     "its order": ("decisive", run("cat total.txt", "1\n2", "2\n1")),
     "its absence from a listing": ("decisive", run("ls", "numbers.txt  total.txt", "numbers.txt")),
     "its size": ("decisive", run("ls -l", LISTED.format(3, "total.txt"), LISTED.format(0, "total.txt"))),
+    "its size, where last digits differ": ("harmless", sized(800, 799), run("head total.txt", THIRD, THIRD + "7")),
+    "its size, where last digits agree": ("decisive", sized(800, 799), run("head total.txt", THIRD)),
+    "its size, beyond last digits": ("decisive", sized(800, 770), run("head total.txt", THIRD, THIRD + "7")),
+    "its size, beside another file's digits": (
+        "decisive",
+        sized(800, 799),
+        run("head numbers.txt", THIRD, THIRD + "7"),
+    ),
     "a missing program that makes it": (
         "decisive",
         run("cd /app && paste -sd+ numbers.txt | bc >total.txt", "", NO_BC),
@@ -83,7 +96,9 @@ CASES = {
     "only counted": ("decisive", SUMS, run("python3 sum.py", "a", "b"), run("cat total.txt | wc -l", "1")),
     "made again": ("weak", SUMS, run("python3 sum.py", "a", "b"), SUMS, run("python3 sum.py", "42")),
 }
-LOOKS = st.lists(st.sampled_from([turns[1] for turns in CASES.values() if turns[0] == "harmless"]), max_size=3)
+LOOKS = st.lists(
+    st.sampled_from([turns[1] for turns in CASES.values() if turns[0] == "harmless" and len(turns) == 2]), max_size=3
+)
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from judge.replay.actions import Seen
@@ -11,6 +12,7 @@ from judge.replay.compare.output_noise import (
     content_lines,
     is_listing,
     plain_lines,
+    rounds_otherwise,
     squeezed,
     tells_the_date,
     without_noise,
@@ -97,6 +99,13 @@ class _Output:
 
 def compare(seen: Seen, output: str, exit_code: int | None = None) -> Comparison | None:
     """None when the record holds nothing to compare with."""
+    comparison = _compare(seen, output, exit_code)
+    if comparison and rounds_otherwise(seen.text or "", output):
+        return replace(comparison, rounds_otherwise=True)
+    return comparison
+
+
+def _compare(seen: Seen, output: str, exit_code: int | None) -> Comparison | None:
     codes_known = seen.exit_code is not None and exit_code is not None
     if codes_known and seen.exit_code != exit_code:
         return differing(f"exit code {exit_code}, recorded {seen.exit_code}", seen.text, output, hard=True)

@@ -4,6 +4,7 @@ The steps are followed in order. A difference casts doubt on the files that its 
 passes to files that are made from those. It ends when a file is written anew, or is shown to be as recorded.
 """
 
+import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from dataclasses import dataclass, field
 from judge.replay.actions import Untranslated
 from judge.replay.compare.effects import Effects
 from judge.replay.compare.fidelity import Doubt
-from judge.replay.compare.output_noise import is_listing
+from judge.replay.compare.output_noise import is_listing, listed_size
 from judge.replay.compare.turns import ReplayTurn
 from judge.replay.deliverables import file_names_in
 from judge.replay.play.playback import Comparison
@@ -47,7 +48,8 @@ def weigh(
     turns: Sequence[ReplayTurn], instruction: str, to_be_made: Collection[str], saved: Collection[str] = ()
 ) -> Consequences:
     """`to_be_made` are the files that the instruction asks for, and `saved` those that the trial's artifacts hold."""
-    files = _Files(set(to_be_made), instruction)
+    rounded = {name for it in turns if it.comparison and it.comparison.rounds_otherwise for name in it.effects.reads}
+    files = _Files(set(to_be_made), instruction, rounded)
     for turn in turns:
         files.follow(turn)
     found = Consequences(harmless_calls=[it.lost_call for it in turns if it.lost_call and not it.comparison])
@@ -73,6 +75,15 @@ def _is_in_a_listing(effects: Effects, comparison: Comparison) -> bool:
     return effects.lists and are_entries and not (effects.shows and is_swap)
 
 
+def _is_a_rounded_size(comparison: Comparison, rounded: set[str]) -> bool:
+    """A fraction is printed as shortly as it can be, so other last digits also change a file's size a little."""
+    listed = [it for it in map(listed_size, comparison.lines) if it]
+    if comparison.hard or len(comparison.lines) != 2 or len(listed) != 2:
+        return False
+    (name, size), (other_name, other_size) = listed
+    return name == other_name and posixpath.basename(name) in rounded and abs(size - other_size) <= size / 100
+
+
 def _is_an_installers_report(effects: Effects, comparison: Comparison) -> bool:
     """Which packages come along, and their sizes, depend on the day and on the base image."""
     only_installs = bool(effects.programs) and all(map(_INSTALLER.match, effects.programs))
@@ -96,6 +107,7 @@ def _doubt(turn: ReplayTurn, file: str | None) -> Doubt:
 class _Files:
     deliverables: set[str]
     instruction: str
+    rounded: set[str]  # seen to hold fractions whose last digits differ from the record's
     texts: dict[str, str] = field(default_factory=dict)  # all that the agent spelt out for each file
     written: set[str] = field(default_factory=set)  # by a step that says so
     read: set[str] = field(default_factory=set)
@@ -141,6 +153,8 @@ class _Files:
         effects = turn.effects
         if comparison.only_order:
             return bool(effects.programs or effects.lists or not effects.shows & self.deliverables)
+        if _is_a_rounded_size(comparison, self.rounded):
+            return True
         if _is_in_a_listing(effects, comparison):
             return not self._listed(comparison)
         if effects.writes or effects.shows & self.deliverables:

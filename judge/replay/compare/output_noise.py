@@ -49,6 +49,7 @@ _NOTICE = re.compile(
     r"|Downloading \S+ \(|━|npm (?:notice|warn|WARN)|debconf: |(?:Get|Hit|Ign):\d+ |Matplotlib is building the font)"
 )
 _PYTHON_WARNING = re.compile(r"\S+:\d+: \w*(?:Deprecation|Future|Pandas\d)Warning: ")
+_LONG_FRACTION = re.compile(r"(\d\.\d{10})(\d+)")
 _LONGEST_MASKED_LINE = 2000
 
 
@@ -71,6 +72,18 @@ def content_lines(output: str) -> list[str]:
 def is_listing(line: str) -> bool:
     """Whether it is a line of `ls -l`."""
     return _LISTING.fullmatch(line.strip()) is not None
+
+
+def listed_size(line: str) -> tuple[str, int] | None:
+    """The name and the bytes in a line of `ls -l`."""
+    listed = _LISTING.fullmatch(line.strip())
+    return (listed[3], int(listed[2])) if listed and listed[2].isdecimal() else None
+
+
+def rounds_otherwise(one: str, other: str) -> bool:
+    """Whether both print a long fraction, but with other last digits."""
+    ours, theirs = (dict(_LONG_FRACTION.findall(text)) for text in (one, other))
+    return any(ours[start] != theirs[start] for start in ours.keys() & theirs.keys())
 
 
 def tells_the_date(output: str) -> bool:

@@ -15,6 +15,7 @@ class Comparison:
     offline: bool = False
     lines: tuple[str, ...] = ()  # those that only one side printed
     only_order: bool = False  # the same lines, in another order or not as often
+    rounds_otherwise: bool = False  # long fractions differ in their last digits, which is no difference in itself
     is_timing: bool = False  # work ended sooner or later than in the record
 
 
