@@ -40,6 +40,7 @@ def found(*turns, call=None, saved=()):
 
 CASES = {
     "the machine": ("harmless", run("nproc; free -h | head -2", "640", "2")),
+    "a service's state": ("harmless", run("service web status | head -1", "* web is running", "web is running.")),
     "versions": ("harmless", run("python3 --version && pip list 2>/dev/null | grep -i pdf", "pypdf 1", "")),
     "another folder's listing": ("harmless", run("ls /", "app  bin  mnt", "app\nbin")),
     "a missing program that only looks": ("harmless", run("rg 4 /app/total.txt", "42", "sh: rg: not found")),

@@ -18,6 +18,7 @@ _MACHINE = re.compile(
     r"|lsof|ip|ifconfig|nvidia-smi|ulimit|getconf|arch|mount|locale|history|which|whereis|type|man|lsb_release|ldd"
     r"|command -[vV]|dpkg -[lLs]|dpkg-query|apt-cache|(?:python[\d.]* -m |uv )?pip[\d.]* (?:list|show|freeze)"
     r"|(?:apt|npm|conda|gem) (?:list|ls)|\S+ (?:--?version|version|-V|--help)"
+    r"|service \S+ status|systemctl (?:status|is-active)"
     r"|(?:cat|head|grep)(?: \S+){0,3} /(?:proc/|sys/|etc/(?:os-release|issue|passwd|hosts))\S*)(?: |$)"
 )
 _LISTS = re.compile(
