@@ -37,6 +37,7 @@ class HarnessSetUp:
     programs: tuple[str, ...]  # all that the harness makes sure of
     used: tuple[str, ...]
     package_lists: bool  # the agent installed packages without fetching the lists first
+    seen_at_work: tuple[str, ...] = ()  # further programs that the record shows to have been there
 
 
 class HarnessSetUps:
@@ -111,14 +112,15 @@ class HarnessSetUps:
 
 def _install_command(workspace: Workspace, wanted: HarnessSetUp) -> str | None:
     """None if the image lacks nothing that matters. Harbor too installs only what is missing."""
-    looked_for = shlex.join([*wanted.programs, *_COMMANDS])
+    programs = [*wanted.programs, *wanted.seen_at_work]
+    looked_for = shlex.join([*programs, *_COMMANDS])
     listing = f'for it in {looked_for}; do command -v "$it" >/dev/null && echo "$it"; done'
     present = workspace.sandbox.exec(listing, user="root", cwd="/").output.split()
     manager = next((name for name in _COMMANDS if name in present), None)
-    if manager is None or set(wanted.programs) <= set(present):
+    if manager is None or set(programs) <= set(present):
         return None
     packages = []
-    for program in wanted.used:
+    for program in (*wanted.used, *wanted.seen_at_work):
         names = _PACKAGES.get(program, {})
         if program not in present:
             packages.append(names.get(manager) or names.get("") or program)

@@ -9,23 +9,50 @@ from judge.common.files import walk_files
 from judge.records.task import Task
 from judge.records.trajectory.model import Trajectory
 from judge.records.trial import Trial
+from judge.replay.actions import RunCommand, Script
+from judge.replay.compare.effects import effects_of
 from judge.replay.harness_set_ups import HarnessSetUp
-from judge.replay.harnesses.catalog import KnownAgent
+from judge.replay.harnesses.catalog import KnownAgent, known_agents
 from judge.replay.play.agent_account import path_word
+from judge.replay.typed_text import typed_texts
 from judge.verifier.uploads import entries_of
 from judge.verifier.workspace import AGENT_LOGS, Workspace
 from sandbox.base import Entry, SandboxError
 
 _INSTALLS = re.compile(r"\bapt(?:-get)? +(?:-\S+ +)*(update|install)\b")
+_MAY_INSTALL = re.compile(r"\b(?:install|apk +add|dpkg +-i)\b")
+_MAY_HIDE_A_FAILURE = re.compile(r"\|\||[2&]>(?!&1)|/dev/null|\b(?:if|case|while|PATH)\b")
 # Commands that call a program without naming it.
 _ALSO_USED_BY = {"gcc": r"cc|g\+\+|c\+\+|make|cmake|cargo|setup\.py|pip3? +install", "node": "npm|npx", "npm": "npx"}
 _INJECTED_SKILLS = "/runtime/skills"  # where Harbor puts a trial's own skills if the task names no folder
 _MOST_BYTES = 64 * 2**20
 
 
-def set_up_needed(agent: KnownAgent | None, trajectory: Trajectory) -> HarnessSetUp | None:
-    if agent is None or not agent.installs:
-        return None
+def set_up_needed(agent: KnownAgent | None, trajectory: Trajectory, script: Script) -> HarnessSetUp | None:
+    """Another version of a harness, or one's own, may have installed more than Harbor's does today."""
+    listed = _listed_set_up(agent, trajectory) if agent and agent.installs else None
+    others = _seen_at_work(script) - set(listed.used if listed else ())
+    if not others:
+        return listed
+    return replace(listed or HarnessSetUp((), (), package_lists=False), seen_at_work=tuple(sorted(others)))
+
+
+def _seen_at_work(script: Script) -> set[str]:
+    """Programs of the kind that set-ups bring, which ran well in the record before the agent installed anything."""
+    usual = {program for agent in known_agents() for program in agent.installs.split()}
+    seen = set()
+    for move in script.moves:
+        if _MAY_INSTALL.search("\n".join(typed_texts(move.action))):
+            break
+        run = move.action
+        if not isinstance(run, RunCommand) or _MAY_HIDE_A_FAILURE.search(run.command):
+            continue
+        if run.seen.exit_code == 0 and run.seen.text is not None and "not found" not in run.seen.text:
+            seen |= usual & {line.partition(" ")[0] for line in effects_of([run]).programs}
+    return seen
+
+
+def _listed_set_up(agent: KnownAgent, trajectory: Trajectory) -> HarnessSetUp | None:
     steps = [step for step in trajectory.steps if step.source == "agent" and not step.copied]
     texts = [str(value) for step in steps for call in step.calls for value in call.arguments.values()]
     asked = "\n".join(texts or [step.message for step in steps if step.observation])

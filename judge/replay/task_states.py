@@ -126,6 +126,6 @@ class TaskStates:
         servers = [*self.task.config.environment.mcp_servers, *recorded.trial.surroundings.agent.mcp_servers]
         trajectory = with_seeded_marked(trajectory, recorded.trial, self.task)
         agent = known_agent(trajectory.harness, recorded.trial.agent)
-        set_up, network = set_up_needed(agent, trajectory), self._sandboxes.policy.replay_network
         scripts = readings(trajectory, self._settings.section("tools", ToolMap), [each.name for each in servers])
+        set_up, network = set_up_needed(agent, trajectory, scripts[0]), self._sandboxes.policy.replay_network
         return [Replayed(recorded, script, network, agent=agent, harness_set_up=set_up) for script in scripts]

@@ -7,6 +7,7 @@ import pytest
 from judge.common.settings import Settings
 from judge.records.case import find_cases
 from judge.records.trajectory.load import load_trajectory, parse_atif
+from judge.replay.harnesses import translate
 from judge.replay.harnesses.catalog import known_agent
 from judge.replay.sandbox_policy import SandboxPolicy
 from judge.replay.surroundings import set_up_needed
@@ -27,6 +28,10 @@ SKILLED = {
     "environment/Dockerfile": "FROM rehear-base:1\nWORKDIR /app\nCOPY apt-get /usr/local/bin/\n"
     "RUN chmod +x /usr/local/bin/apt-get && mkdir -p /skills/sum && echo 'echo 42' > /skills/sum/run.sh\n",
 }
+
+
+def ended(code, output=""):
+    return f"Wall time: 0.1 seconds\nProcess exited with code {code}\nOutput:\n{output}"
 
 
 @pytest.mark.docker
@@ -78,5 +83,34 @@ def test_skills_and_programs_are_given_once_and_are_not_the_agents_changes(tmp_p
 )
 def test_only_what_the_trajectory_uses_is_installed(command, shown, needed):
     trajectory = parse_atif(passed_through("codex", [("exec_command", {"cmd": command}, shown)]))
-    set_up = set_up_needed(known_agent("codex"), trajectory)
+    set_up = set_up_needed(known_agent("codex"), trajectory, translate(trajectory))
     assert (set_up and (set_up.used, set_up.package_lists)) == needed
+
+
+@pytest.mark.parametrize(
+    ("calls", "supplied"),
+    [
+        ([("cd /app && git init", ended(0, "Initialized"))], ("git",)),
+        ([("git init", ended(127, "sh: git: not found"))], None),
+        ([("git init; true", ended(0, "sh: git: not found"))], None),
+        ([("git init 2>/dev/null; true", ended(0))], None),
+        ([("cat > later.sh <<E\ngit init\nE", ended(0))], None),
+        ([("apt-get update && apt-get install -y git", ended(0)), ("git init", ended(0))], None),
+        ([("./solve", ended(0))], None),
+    ],
+)
+def test_a_program_that_the_record_shows_at_work_is_supplied(calls, supplied):
+    trajectory = parse_atif(passed_through("codex", [("exec_command", {"cmd": it}, shown) for it, shown in calls]))
+    set_up = set_up_needed(known_agent("codex"), trajectory, translate(trajectory))
+    assert (set_up and set_up.seen_at_work) == supplied
+
+
+@pytest.mark.docker
+def test_a_harness_of_ones_own_gets_the_program_that_it_had(tmp_path, engine):
+    brings_node = APT_GET.replace("ripgrep", "nodejs").replace("bin/rg", "bin/node")
+    task = make_task(tmp_path / "task", SKILLED | {"environment/apt-get": brings_node})
+    steps = passed_through("homemade", [("run", {"command": "echo 42 | node 4 | tee total.txt"}, "42\nexit code: 0")])
+    trial = make_trial(tmp_path / "trial", task, steps["steps"][1:], agent="homemade")
+    [row] = rehear("replay", trial, "--offline", "--json").rows
+    assert row["replay"] == "reproduced"
+    assert any("install -y nodejs" in note for note in row["notes"])
