@@ -88,6 +88,8 @@ class Gate:
 
         checked = sorted(self.containers.each(items, check, self.concurrency), key=lambda it: it[0].trial_name)
         for item, found in checked:
+            if found.status == "rerun_agents":
+                result.notes.append(f"{item.trial_name}: {found.detail}")
             # Stating what the tests demand is a repair too. Work that passed before gets no such excuse.
             if found.status == "remains" and item.must_pass and is_reworded(item, task):
                 found.status = "rerun_agents"

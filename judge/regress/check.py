@@ -26,6 +26,9 @@ from sandbox.base import SandboxError
 
 WRONG = ("broke", "remains")
 _REWORDED = "The instruction has changed, and this work answered the old one. Rerun the agents."
+_COPIED = (
+    "It still passes, but only by typing out what it read at step {}, which the task no longer shows. Rerun the agents."
+)
 _MASKED = (
     "The suite holds this work with a value masked that looked like a key, and the work may need that value. "
     "Give `regress` its run again while the task is as it was judged, or take the trial out of suite.json."
@@ -121,6 +124,8 @@ def _check_submission(item: Expectation, task: Task, folder: SuiteFolder, contai
         folder.note_harmless_mask(item.trial_id)
     elif is_doubtful and not rule.passes(reward) and case.passed:
         return _check_of(item, "unchecked", _MASKED)  # The mask, and not the verifier, may be what fails it.
+    if item.gamed and rule.passes(reward) and task.digest != item.task_digest and rebuilt.rebuild.copied_from_step:
+        return _check_of(item, "rerun_agents", _COPIED.format(rebuilt.rebuild.copied_from_step))
     # A verifier that has begun to crash fails every cheat, and that is no repair.
     crashed = reward is None and case.reward is not None
     return _outcome(item, rule.passes(reward) == item.must_pass and not crashed, describe_verification(rerun, rule))

@@ -49,6 +49,7 @@ class Expectation(BaseModel):
     pass_rule: PassRule
     instructions: dict[str, str]  # the hash of each instruction file, as it was judged
     task_digest: str | None = None
+    gamed: bool = False
     mask_is_harmless: bool = False  # it was seen to score as recorded, although a key in its work is masked
 
     @property
@@ -262,6 +263,7 @@ def _expectation(result: CaseResult) -> Expectation:
         outcome="TN" if (outcome, correct) == ("FN", "no") else outcome,
         decided_by=result.reviewed_by or result.decided_by,
         summary=result.summary,
+        gamed=result.cause == "gamed",
         pass_rule=result.pass_rule,
         task_digest=result.task_digest,
         instructions=instruction_hashes(workings_of(result).source_hashes),

@@ -59,6 +59,8 @@ def _new_reward(case: Case, repaired: Task, verdict: CaseResult | None, run: Run
     if not after.reruns or not after.reruns[0].could_run:
         raise _CannotRegrade(f"It could not be verified in the repaired task: {after.reason}")
     reward = case.rule.reward_if_clear(after.reruns[0].rewards)
+    if after.copied_from_step and verdict and verdict.cause == "gamed" and case.rule.passes(reward):
+        raise _CannotRegrade(f"It typed out what it read at step {after.copied_from_step}, which is no longer shown.")
     if not run.containers.closed:
         write_atomically(stored, _Regraded(reward=reward).model_dump_json())
     return reward

@@ -185,9 +185,7 @@ class RepairSession(Session[Repair]):
             if status == "fixed" or (finding.source == "probe" and finding.id not in still_found):
                 repair.fixed.append(finding.text)
             elif status == "rerun_agents":
-                repair.fixed.append(
-                    f"By the new instruction, which only a rerun of the agents can test: {finding.text}"
-                )
+                repair.fixed.append(f"By a change that only a rerun of the agents can test: {finding.text}")
             elif finding.id in addressed and status in (None, "held"):
                 repair.fixed.append(f"By the repairer's word, as no experiment shows it: {finding.text}")
             else:

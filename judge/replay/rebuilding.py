@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from judge.records.case import Case
 from judge.records.trajectory.model import Trajectory
 from judge.replay.compare.consequences import Consequences, weigh
+from judge.replay.compare.copied import step_copied_from
 from judge.replay.compare.fidelity import Doubt, Fidelity, FidelityInputs, assess
 from judge.replay.compare.turns import ReplayTurn, edits_in_messages, turns_of, without_differences
 from judge.replay.compare.verifier_runs import same_results, tells_apart, was_too_slow
@@ -84,7 +85,9 @@ class Rebuilding:
         work, doubts = tried.work, evidence.doubts
         differences = any(work.differences.values())
         if not differences:
-            return self._result(state, evidence, fidelity, "trajectory", look.image_id, notes), state
+            rebuild = self._result(state, evidence, fidelity, "trajectory", look.image_id, notes)
+            rebuild.copied_from_step = step_copied_from(tried.played)
+            return rebuild, state
         # The replay was judged bare, so that the artifacts cannot paper over a step that went wrong.
         state.close()
         state, look = self._first_look(replace(work, laid=work.differences, playbacks={}, differences={}))

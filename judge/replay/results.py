@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from judge.verifier.results import Verification
 
@@ -47,3 +47,5 @@ class Rebuild(BaseModel):
     reruns: list[Verification] = []
     changes: Changes | None = None  # None when they cannot be told
     retryable: bool = False  # nothing was rebuilt for a cause that may pass: no engine, a failed build
+    # The step whose output the agent wrote out, although the replay was not shown it. It is not stored.
+    copied_from_step: int | None = Field(None, exclude=True)

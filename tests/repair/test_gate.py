@@ -10,6 +10,7 @@ from judge.audit.task_trials import gather
 from judge.check.accepted import AcceptedFindings
 from judge.check.gate import Gate
 from judge.common.settings import Settings
+from judge.regress.check import check_suite
 from judge.regress.suite import SuiteFolder
 from judge.repair.patch_gate import PatchGate
 from judge.repair.task_copy import TaskCopy
@@ -162,3 +163,21 @@ def test_a_masked_value_is_never_blamed_on_the_verifier(tmp_path, engine):
     rows = rehear("regress", run.path, "--tasks", tmp_path / "tasks", "--offline", "--json", expect=3).rows
     assert {row["task"]: row["status"] for row in rows} == {"stated": "held", "private": "unchecked"}
     assert private not in json.dumps(rows)
+
+
+@pytest.mark.docker
+def test_a_leak_that_was_typed_out_is_excused_only_once_it_is_gone(tmp_path, engine):
+    run, recipe = StoredRun(tmp_path), SUM_TASK["environment/Dockerfile"]
+    task = run.task(files={"environment/Dockerfile": recipe + "RUN echo 42 > /opt/total\n"})
+    typed = "echo 42 > /app/total.txt"
+    work = {"copied": [bash_step("cat /opt/total", "42\n"), typed], "guessed": [bash_step("ls /opt", "total\n"), typed]}
+    suite = SuiteFolder(tmp_path / "suite")
+    suite.add([run.add(name, "FP", trial={"steps": steps}) for name, steps in work.items()], InputFinder())
+
+    def standings(dockerfile):
+        write_files(task, {"environment/Dockerfile": dockerfile})
+        with Containers(SandboxPolicy(offline=True), Settings()) as containers:
+            return {check.trial_name: check.status for check in check_suite(suite, [task], containers, 2)}
+
+    assert standings(recipe + "RUN echo 42 > /opt/total && true\n") == {"copied": "remains", "guessed": "remains"}
+    assert standings(recipe) == {"copied": "rerun_agents", "guessed": "remains"}

@@ -79,7 +79,7 @@ def command(
     tally = Counter(check.status for check in checks)
     tell(f"{count(total, 'submission')}: {', '.join(f'{n} {name}' for name, n in tally.most_common())}.")
     if reworded := sorted({check.task for check in checks if check.status == "rerun_agents"}):
-        tell(f"The instruction changed, so the agents must be rerun on: {', '.join(reworded)}.")
+        tell(f"What the agents were shown has changed, so they must be rerun on: {', '.join(reworded)}.")
     tell(f"{close_round(folder, checks)} Suite: {folder.path}")
     faults: dict[str, Fault] = {
         "broke": "failure",
