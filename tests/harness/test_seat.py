@@ -76,6 +76,16 @@ def test_a_case_from_open_to_stored(tmp_path):
     assert "No seat is open" in seat("steps").stderr
 
 
+def test_no_rules_still_prints_a_rule_that_no_earlier_case_had(tmp_path):
+    opening = results(tmp_path, a="", b="passed", c="passed")
+    printed = []
+    for flags in ([], ["--no-rules"], ["--no-rules"]):
+        printed.append(seat(*opening, *flags).stdout)
+        seat("submit", "-", stdin=YES)
+    assert ["The rules." in text for text in printed] == [True, False, False]
+    assert ["## On a pass\nRead it all." in text for text in printed] == [False, True, False]
+
+
 def test_seats_share_a_run_and_a_left_case_is_offered_again(tmp_path, monkeypatch):
     opening = results(tmp_path, a="", b="")
     seat(*opening, "--seat", "one")

@@ -32,7 +32,7 @@ TOOLS = [
 ]
 
 
-def assignment(calls, title="toy", brief="The brief."):
+def assignment(calls, title="toy", brief="The brief.", rules="The rules."):
     def call(name, arguments):
         calls.append((name, arguments))
         if name == "submit":
@@ -44,7 +44,7 @@ def assignment(calls, title="toy", brief="The brief."):
             raise RuntimeError("the engine went away")
         return ToolResult(f"{name} got {arguments.get('command') or json.dumps(arguments)}")
 
-    return Assignment(title, "The rules.", brief, TOOLS, call)
+    return Assignment(title, rules, brief, TOOLS, call)
 
 
 def hear_next(cases, run, model):
@@ -65,7 +65,8 @@ def hear_next(cases, run, model):
         if case.read_text() == "never ready":
             time.sleep(600)
         if case.read_text() != "needs no judge":
-            transcript = Seat(model).run(assignment([], case.name), Limits(), Budget())
+            rules = "The rules." + "\n## On a pass\nRead it all." * (case.read_text() == "passed")
+            transcript = Seat(model).run(assignment([], case.name, rules=rules), Limits(), Budget())
             if transcript.ending != "done":
                 return 3
             time.sleep(0.3)  # a `submit` that does not wait for the store returns in this gap

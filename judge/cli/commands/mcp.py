@@ -7,6 +7,7 @@ import typer
 
 from harness_runners.base import Tool, ToolResult
 from harness_runners.seat.folder import SeatError, SeatFolder
+from harness_runners.seat.told import sections_of, to_tell
 from judge.cli import seat_process as seats
 from judge.cli.options import grouped
 
@@ -65,4 +66,5 @@ def _next_case(seat: SeatFolder, wanted: seats.SeatArguments, *, rules: bool) ->
     case = seats.open_next(seat, wanted)
     if case is None:
         return ToolResult(seats.NO_CASE_LEFT)
-    return ToolResult("\n\n".join([f"Case: {case.title}", *([case.system] if rules else []), case.brief]))
+    told = to_tell(seat.id, sections_of(case.system), only_new=not rules)
+    return ToolResult("\n\n".join([f"Case: {case.title}", *told, case.brief]))

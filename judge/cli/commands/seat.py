@@ -17,6 +17,7 @@ from harness_runners.seat import ahead
 from harness_runners.seat import arguments as seat_shell
 from harness_runners.seat.blank_form import HOW_TO_FILL, blank_form
 from harness_runners.seat.folder import Published, SeatError, SeatFolder, named_seats, open_seats
+from harness_runners.seat.told import sections_of, to_tell
 from judge.cli import seat_process as seats
 from judge.cli.options import grouped
 
@@ -39,7 +40,7 @@ SeatId = Annotated[
     str | None,
     typer.Option("--seat", envvar="REHEAR_SEAT", metavar="ID", help="Which seat. Not needed while only one is open."),
 ]
-NoRules = Annotated[bool, typer.Option("--no-rules", help="Leave out the rules and the tool help, for later cases.")]
+NoRules = Annotated[bool, typer.Option("--no-rules", help="Leave out the rules and tool help that you have seen.")]
 
 _TOOLS = {
     "steps": "Page through the trajectory.",
@@ -69,7 +70,7 @@ def open_(
         _say(f"Seat {seat.id}: looking for the next case. Rebuilding a task's first one can take minutes.", err=True)
         with seats.left_if_interrupted(seat):
             case = seats.open_next(seat, seats.SeatArguments(arguments, model, seats.role_of(role)))
-    _say(_briefing(seat, case, no_rules) if case else seats.NO_CASE_LEFT)
+    _say(_briefing(seat, seat_id, case, no_rules) if case else seats.NO_CASE_LEFT)
 
 
 @app.command()
@@ -77,7 +78,7 @@ def brief(no_rules: NoRules = False, seat_id: SeatId = None) -> None:
     """Print the rules, the brief and the tool help again."""
     with _errors():
         seat = seats.choose(seat_id)
-        _say(_briefing(seat, seats.case_at(seat), no_rules))
+        _say(_briefing(seat, seat_id, seats.case_at(seat), no_rules))
 
 
 class _ToolCommand(TyperCommand):
@@ -151,14 +152,15 @@ def list_() -> None:
         _say("No seat is open.", err=True)
 
 
-def _briefing(seat: SeatFolder, case: Published, no_rules: bool) -> str:
+def _briefing(seat: SeatFolder, named: str | None, case: Published, no_rules: bool) -> str:
     heading = f"Seat {seat.id}: {case.title}"
     closing = f"This is seat {seat.id}. If others are open, add `--seat {seat.id}` or set REHEAR_SEAT={seat.id}."
     final = next(tool for tool in case.tools if tool.name == case.final_tool)
     form = f"# To fill in, for `rehear seat {final.name} FILE`\n{HOW_TO_FILL}\n{blank_form(final)}"
-    if no_rules:
-        return "\n\n".join([heading, case.brief.strip(), form, closing])
     tools = [seat_shell.describe(tool, final=tool.name == case.final_tool) for tool in case.tools]
+    told = to_tell(f"{seat.note('run')} {named}", [*sections_of(case.system), *tools], only_new=no_rules)
+    if no_rules:
+        return "\n\n".join([heading, *told, case.brief.strip(), form, closing])
     own = ["rehear seat brief\n    Print this again.", "rehear seat leave\n    Give the case back unjudged."]
     shell = ["# Calling the tools from a shell", "A value of - is read from stdin. A tool error exits 1.", *tools, *own]
     return "\n\n".join([heading, case.system.strip(), case.brief.strip(), *shell, form, closing])
