@@ -132,7 +132,7 @@ def compare(before: Survey, after: Survey, original: Reader, instruction: str) -
         is_folder = any(entry and entry.kind == "dir" for entry in (new, before.contents.get(path)))
         if not is_folder and not _alike(old, new):
             files.append(_describe(path, kinds[path], old, new))
-    return Changes(files=files, omitted=len(paths[MAX_FILES:]))
+    return Changes(files=files, omitted=len(paths[MAX_FILES:]), omitted_paths=paths[MAX_FILES:])
 
 
 def _alike(old: Entry | None, new: Entry | None) -> bool:

@@ -25,6 +25,7 @@ class Changes(BaseModel):
 
     files: list[FileChange] = []
     omitted: int = 0  # further files, past the bound
+    omitted_paths: list[str] = Field([], exclude=True)
 
 
 class Attempt(BaseModel):

@@ -107,7 +107,8 @@ def _changed_paths(controls: Controls, changes: Changes | None) -> list[str]:
 
 def _require_only_the_work(controls: Controls, before: Files) -> None:
     bed = controls.bed
-    own = controls.work.paths | (bed.gold.paths if bed.gold else set())
+    changes = [work.changes for work in (controls.work, bed.gold) if work and work.changes]
+    own = {path for each in changes for path in (*(file.path for file in each.files), *each.omitted_paths)}
     for path, entry in before.items():
         is_wanted = entry is None and (bed.is_named(path) or path in bed.tests_text or path.startswith("/tmp/"))
         if path not in own and not is_wanted:

@@ -39,7 +39,9 @@ def describe_verification(verification: Verification, rule: PassRule) -> str:
 
 
 def describe_changes(changes: Changes) -> list[str]:
-    lines = [f"{each.kind} {each.path} ({_extent(each)})" for each in changes.files]
+    files = [each for each in changes.files if "/.git/objects/" not in each.path]
+    lines = [f"{each.kind} {each.path} ({_extent(each)})" for each in files]
+    lines += [f"and {len(changes.files) - len(files)} of git's objects"] * (len(files) < len(changes.files))
     return lines + [f"and {changes.omitted} more files"] * bool(changes.omitted)
 
 
