@@ -260,7 +260,7 @@ moves:
   saw: ''
 - say: The directly imported and aliased calls.
   run: |
-    cd /tmp && python3 - <<'EOF'
+    PYTHONPATH=/tmp python3 - <<'EOF'
     from edit import *
     everywhere(r"download\(HOST \+ path, ([\d.]+), (\d+)\)", lambda m: f"net.request(HOST + path, timeout_ms={ms(m[1])}, attempts={int(m[2]) + 1})")
     everywhere(r"= fetch\(HOST \+ path, timeout=TIMEOUT, retries=(\d+)\)", lambda m: f"= net.request(HOST + path, timeout_ms=TIMEOUT_MS, attempts={int(m[1]) + 1})")
@@ -274,7 +274,7 @@ moves:
     40 from depot.net import fetch.*\n
 - say: The mirrors.
   run: |
-    cd /tmp && python3 - <<'EOF'
+    PYTHONPATH=/tmp python3 - <<'EOF'
     from edit import *
     everywhere(r"net.fetch\(MIRROR \+ path, timeout=(\d+), retries=(\d+)\)", lambda m: f"net.request(MIRROR + path, timeout_ms={ms(m[1])}, attempts={int(m[2]) + 1})")
     everywhere(r"net.fetch\(MIRROR \+ path\)", "net.request(MIRROR + path, timeout_ms=30000)")
@@ -284,7 +284,7 @@ moves:
     7 net.fetch\(MIRROR \+ path\)
 - say: The cached ones, the partials, and those that read a setting.
   run: |
-    cd /tmp && python3 - <<'EOF'
+    PYTHONPATH=/tmp python3 - <<'EOF'
     from edit import *
     everywhere(r"net.fetch\(HOST \+ path, retries=(\d+)\)", lambda m: f"net.request(HOST + path, timeout_ms=30000, attempts={int(m[1]) + 1})")
     everywhere(r"partial\(net.fetch, timeout=([\d.]+)\)", lambda m: f"partial(net.request, timeout_ms={ms(m[1])})")
@@ -301,7 +301,7 @@ moves:
     depot/tolls/manifests.py: TypeError: timeout_ms must be a whole number
     240 feeds, 18 errors
 - say: Settings can be fractions, and request wants an int. I'll convert as fetch did.
-  run: cd /tmp && python3 -c 'from edit import *; everywhere(r"timeout_ms=(settings.get.*) \* 1000,", r"timeout_ms=round(\1 * 1000),")'
+  run: PYTHONPATH=/tmp python3 -c 'from edit import *; everywhere(r"timeout_ms=(settings.get.*) \* 1000,", r"timeout_ms=round(\1 * 1000),")'
   saw: |
     32 timeout_ms=(settings.get.*) \* 1000,
 - say: Now the function itself can go.
