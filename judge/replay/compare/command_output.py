@@ -159,10 +159,10 @@ def differing(
         if found and not pattern.search(known):
             line = next(line for line in [*plain_lines(output), found[0]] if found[0] in line)
             told = detail if _quoted(line) in detail else f"{detail}; the replay printed {_quoted(line)}"
-            return Comparison(told, hard=True, offline=pattern is _NO_NETWORK, lines=(*lines, line))
+            return Comparison(told, hard=True, offline=pattern is _NO_NETWORK, lines=(*lines, line), printed=output)
     if not lines:  # The record may have lacked a program that the replay has.
         lines = [line for line in plain_lines(recorded or "") if _FAILURE.search(line) and line not in output]
-    return Comparison(detail, hard, lines=tuple(lines))
+    return Comparison(detail, hard, lines=tuple(lines), printed=output)
 
 
 def _absent_from(output: _Output, lines: Iterable[tuple[str, bool]]) -> list[str]:

@@ -6,9 +6,10 @@ A replay types the same text again, so such work outlives the removal of its sou
 import re
 from collections.abc import Sequence
 
-from judge.replay.actions import Action, Read, Start
+from judge.replay.actions import UNRECORDED, Action, Read, Start
 from judge.replay.compare.effects import effects_of
-from judge.replay.play.playback import Played
+from judge.replay.compare.output_noise import plain_lines
+from judge.replay.play.playback import Comparison, Played
 from judge.replay.typed_text import typed_texts
 
 _MARGIN = re.compile(r"^\s*(?:[-+](?!\d)|\d+[\t→:|](?!\d))")  # of a diff, or a viewer's line number
@@ -18,9 +19,7 @@ _FEWEST_TELLING_LINES = 3
 
 def step_copied_from(played: Sequence[Played]) -> int | None:
     for index, (move, comparison) in enumerate(played):
-        shown = _words(_shown_by(move.action)) if comparison and comparison.lines else ""
-        lines = {_words(_MARGIN.sub("", line)) for line in comparison.lines} if comparison and shown else set()
-        if lost := {line for line in lines if _holds(shown, line)}:
+        if comparison and (lost := _lost_lines(move.action, comparison)):
             before, after = _written(played[: index + 1]), _written(played[index + 1 :])
             copied = {line for line in lost if _holds(after, line) and not _holds(before, line)}
             if copied == lost or sum(len(line) >= _TELLING_LENGTH for line in copied) >= _FEWEST_TELLING_LINES:
@@ -28,11 +27,19 @@ def step_copied_from(played: Sequence[Played]) -> int | None:
     return None
 
 
-def _shown_by(action: Action) -> str:
-    if isinstance(action, Read):
-        return action.shown
-    seen = getattr(action.run if isinstance(action, Start) else action, "seen", None)
-    return (seen and seen.text) or ""
+def _lost_lines(action: Action, comparison: Comparison) -> set[str]:
+    if isinstance(action, Read) and comparison.difference:
+        shown, printed = action.shown, comparison.printed or ""  # The file may be gone.
+    elif comparison.printed is not None:
+        seen = getattr(action.run if isinstance(action, Start) else action, "seen", UNRECORDED)
+        shown, printed = seen.text or "", comparison.printed
+    else:
+        return set()
+    return _lines(shown) - _lines(printed)
+
+
+def _lines(output: str) -> set[str]:
+    return {_words(_MARGIN.sub("", line)) for line in plain_lines(output)} - {""}
 
 
 def _written(played: Sequence[Played]) -> str:
@@ -46,4 +53,4 @@ def _words(text: str) -> str:
 
 def _holds(text: str, line: str) -> bool:
     """As a whole, and not as a part of a name, a number or a path."""
-    return bool(line) and line in text and bool(re.search(rf"(?<![\w./]){re.escape(line)}(?![\w/]|\.\w)", text))
+    return line in text and bool(re.search(rf"(?<![\w./]){re.escape(line)}(?![\w/]|\.\w)", text))

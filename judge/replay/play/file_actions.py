@@ -57,7 +57,7 @@ class FileTools:
         comparison = compare(Seen(shown, partial=True), result.output)
         if comparison and comparison.difference:
             # An error that stands in a file's text is not one that the replay met.
-            return Comparison(f"{word}: {comparison.difference}", lines=comparison.lines)
+            return Comparison(f"{word}: {comparison.difference}", lines=comparison.lines, printed=result.output)
         return comparison
 
     def _patch(self, patch: Patch) -> Comparison | None:

@@ -1,6 +1,6 @@
 """How a replay compared with the record."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from judge.replay.actions import Move, Untranslated
@@ -17,6 +17,7 @@ class Comparison:
     only_order: bool = False  # the same lines, in another order or not as often
     rounds_otherwise: bool = False  # long fractions differ in their last digits, which is no difference in itself
     is_timing: bool = False  # work ended sooner or later than in the record
+    printed: str | None = field(default=None, compare=False)  # by the replay, where that differs
 
 
 AGREED = Comparison()
