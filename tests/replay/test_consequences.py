@@ -63,6 +63,8 @@ CASES = {
     "an input": ("weak", run("head numbers.txt", "12", "13")),
     "exploring": ("weak", run("python3 -c \"print(open('numbers.txt'))\"", "a", "b"), run("echo 42 > total.txt")),
     "showing it": ("decisive", run("cat /app/total.txt", "42", "41")),
+    "its indentation": ("decisive", run("cat total.txt", "a:\n  b:\n  c: 42", "a:\n  b:\n    c: 42")),
+    "a program's indentation": ("harmless", run("./report total.txt", "a\n  b", "a\n    b")),
     "its order": ("decisive", run("cat total.txt", "1\n2", "2\n1")),
     "its absence from a listing": ("decisive", run("ls", "numbers.txt  total.txt", "numbers.txt")),
     "its size": ("decisive", run("ls -l", LISTED.format(3, "total.txt"), LISTED.format(0, "total.txt"))),

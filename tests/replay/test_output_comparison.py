@@ -26,6 +26,7 @@ ALIKE = {
     "a cut with no mark": (LONG[:4000], LONG),
     "a marked cut": ("row 0 of the table\n[... 298 lines truncated ...]\nrow 299 of the table", LONG),
     "a duration": ("3 passed in 0.12s", "3 passed in 4.50s"),
+    "tabs, as a terminal shows them": ("a\n        b", " a\n\tb"),
 }
 UNLIKE = {
     "a total": ("total 42", "total 41"),

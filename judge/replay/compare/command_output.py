@@ -83,6 +83,13 @@ class _Output:
         is_wrapped = any(len(line) >= _NARROWEST_SCREEN for line in self._lines + other._lines)
         return is_wrapped or compact(" ".join(self._lines)) == compact(" ".join(other._lines))
 
+    def is_indented_unlike(self, other: "_Output") -> bool:
+        """The same lines. A harness may trim the first, or every one, and a terminal turns tabs into spaces."""
+        if [line.strip() for line in self._lines] != [line.strip() for line in other._lines]:
+            return False
+        ours, theirs = ([len(it) - len(it.lstrip()) for it in map(str.expandtabs, x._lines[1:])] for x in (self, other))
+        return any(ours) and ours != theirs
+
     def is_cut_from(self, other: "_Output") -> bool:
         """Some harnesses keep the start or the end of a long output, and do not say so."""
         is_long = len(self.joined) >= _SHORTEST_CUT
@@ -119,6 +126,8 @@ def _compare(seen: Seen, output: str, exit_code: int | None) -> Comparison | Non
     replayed, recorded = _Output(output, dates=dates), _Output(seen.text, dates=dates)
     shown = _shown_lines(seen.text)
     agreed = AGREED if shown or codes_known else None
+    if not seen.partial and recorded.is_indented_unlike(replayed):
+        return Comparison("printed the recorded lines with other indentation", only_order=True)
     if recorded.has_words_of(replayed) or recorded.is_cut_from(replayed):
         return agreed
     whole = not seen.partial and not _CUT.search(seen.text) and not _CUT.search(output)

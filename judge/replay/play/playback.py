@@ -14,7 +14,7 @@ class Comparison:
     hard: bool = False
     offline: bool = False
     lines: tuple[str, ...] = ()  # those that only one side printed
-    only_order: bool = False  # the same lines, in another order or not as often
+    only_order: bool = False  # the same lines, in another order, not as often or indented otherwise
     rounds_otherwise: bool = False  # long fractions differ in their last digits, which is no difference in itself
     is_timing: bool = False  # work ended sooner or later than in the record
     printed: str | None = field(default=None, compare=False)  # by the replay, where that differs
