@@ -25,6 +25,10 @@ ALIKE = {
     "a library's warning": ("7", "/app/a.py:3: FutureWarning: it will change\n  frame.fillna(0)\n7"),
     "a cut with no mark": (LONG[:4000], LONG),
     "a marked cut": ("row 0 of the table\n[... 298 lines truncated ...]\nrow 299 of the table", LONG),
+    "Python's suggestion": (
+        "NameError: name 'su' is not defined. Did you mean: 'sum'?",
+        "NameError: name 'su' is not defined",
+    ),
     "a duration": ("3 passed in 0.12s", "3 passed in 4.50s"),
     "tabs, as a terminal shows them": ("a\n        b", " a\n\tb"),
 }

@@ -17,6 +17,7 @@ _RULES = [
         (r"command not found$", "not found"),
         (r"^\[\d+\][+-]? +(?:\d+$|Done|Exit|Terminated|Killed).*", ""),
         (r"^[ ~^]+$", ""),  # only some Python versions underline a traceback
+        (r"^(\w+Error: .*?)\. (?:Did you mean|Did you forget to import)\b.*\?$", r"\1"),  # or suggest a remedy
         (r'^(\s*File "[^"]*/lib/python[^"]*", line )\d+', r"\1"),
         (r"^(?:real|user|sys)\s+[\dm.]+s?$", "<time>"),
         (rf"(?<![\d:])(?<!\d[-/]\d\d[T ]){_CLOCK}", "<time>"),
