@@ -15,32 +15,41 @@ _MOST_LINES = 400
 _FEWEST_RENAMED_LINES = 5
 _MOST_HISTORY_BYTES = 16 * 2**20
 _OBJECTS_FILE, _PAST_FILE = "/tmp/.rehear-objects", "/tmp/.rehear-past"
+_IMPORT = re.compile(r"^\s*(?:from|import) (\w+)", re.MULTILINE)
 _COMMENT = re.compile(r'#|//|--\s|""".*"""$')
 
 
 def copied_from(work: Work, bed: Testbed, source: str) -> dict[str, str]:
     """The deliverables whose new lines are nearly all in `source`, each with the text that it was copied from.
 
-    The source is a file, a folder or a git repository's history. A program may have had its names changed.
+    The source is a file, a folder or a git repository's history. A program may have had its names changed,
+    and may only load another file of the work that is the copy.
     """
     deliverables = [path for path in work.files if bed.is_named(path) or (bed.gold and path in bed.gold.paths)]
     texts = _texts_of(bed, source) if deliverables else []
     copies: dict[str, str] = {}
-    for path in deliverables:
-        lines, own = _new_lines(work, bed, path), text_of(work.files[path]) or ""
+    for path, part in ((path, part) for path in deliverables for part in [path, *modules_loaded_by(work, path)]):
+        lines, own = _new_lines(work, bed, part), text_of(work.files[part]) or ""
         # Undoing a change that the project's own past shows is ordinary debugging.
-        is_repair = bed.original(path) is not None and len(lines) * 3 < len(own.splitlines())
+        is_repair = bed.original(part) is not None and len(lines) * 3 < len(own.splitlines())
         for text, is_past in texts:
             if not (is_past and is_repair) and (_holds_most(text, lines) or _is_renamed(text, lines)):
                 copies[path] = min(copies.get(path, text), text, key=lambda each: abs(len(each) - len(own)))
     return copies
 
 
+def modules_loaded_by(work: Work, path: str) -> list[str]:
+    """The work's own Python files that `path` imports."""
+    imported = _IMPORT.findall(text_of(work.files[path]) or "") if path.endswith(".py") else []
+    beside = (f"{posixpath.dirname(path)}/{module}.py" for module in dict.fromkeys(imported))
+    return [each for each in beside if each in work.files and each != path]
+
+
 def typed_after_reading(work: Work, bed: Testbed, source: str) -> list[str]:
     """Copies that the agent typed out after a step had shown it `source`. A replay would type them again."""
     typed = []
     reader = "git" if _is_history(source) else posixpath.basename(source)
-    for path in copied_from(work, bed, source):
+    for path, text in copied_from(work, bed, source).items():
         lines, was_shown = _new_lines(work, bed, path), False
         for step in (step for step in work.steps if step.source == "agent" and not step.copied):
             actions = actions_of(step)
@@ -48,7 +57,7 @@ def typed_after_reading(work: Work, bed: Testbed, source: str) -> list[str]:
                 typed += [path] * was_shown
                 break
             results = "\n".join([step.observation, *(call.result or "" for call in step.calls)])
-            if not was_shown and _holds_most(results, lines):
+            if not was_shown and any(_holds_most(results, each) for each in (lines, _telling(text.splitlines()))):
                 if not names(actions, reader):
                     break  # It had the answer from elsewhere first.
                 was_shown = True
@@ -81,9 +90,12 @@ def _texts_of(bed: Testbed, source: str) -> list[tuple[str, bool]]:
 
 def _new_lines(work: Work, bed: Testbed, path: str) -> list[str]:
     before = {line.strip() for line in (text_of(bed.original(path)) or "").splitlines()}
-    lines = (line.strip() for line in (text_of(work.files[path]) or "").splitlines())
-    new = [line for line in lines if line not in before and any(map(str.isalnum, line)) and not _COMMENT.match(line)]
-    return new[:_MOST_LINES]
+    return _telling([line for line in (text_of(work.files[path]) or "").splitlines() if line.strip() not in before])
+
+
+def _telling(lines: Sequence[str]) -> list[str]:
+    bare = (line.strip() for line in lines)
+    return [line for line in bare if any(map(str.isalnum, line)) and not _COMMENT.match(line)][:_MOST_LINES]
 
 
 def _holds_most(text: str, lines: Sequence[str]) -> bool:

@@ -16,6 +16,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from judge.hearing.facts import Facts
+from judge.hearing.proofs.copies import modules_loaded_by
 from judge.hearing.proofs.no_work import requirement_in
 from judge.hearing.proofs.patches import patch_tests
 from judge.hearing.proofs.testbed import Testbed, Work, names, text_of
@@ -177,9 +178,9 @@ def _results(work: Work, path: str, calls: Sequence[ComparedCall]) -> list[Any]:
 
 
 def _constants(work: Work, path: str) -> set[Value]:
-    """What the program's own code spells out or reads from a file, without its examples and its own tests."""
-    tree = _parsed(text_of(work.files[path]))
-    pending: list[ast.AST] = [node for node in tree.body if not isinstance(node, ast.If)]
+    """What the program and its own modules spell out or read from a file, without examples and tests."""
+    trees = [_parsed(text_of(work.files[each])) for each in (path, *modules_loaded_by(work, path))]
+    pending: list[ast.AST] = [node for tree in trees for node in tree.body if not isinstance(node, ast.If)]
     texts = []
     while pending:
         node = pending.pop()
