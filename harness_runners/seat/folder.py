@@ -17,6 +17,7 @@ import socket
 import stat
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -25,6 +26,7 @@ from harness_runners.base import HarnessError, Image, Tool, ToolResult
 
 HELD_SEAT = "REHEAR_HELD_SEAT"  # names the seat whose lock a process inherited from its starter
 POLL_SEC = 0.05
+TELL_EVERY_SEC = 15
 MAX_REQUEST_BYTES = 8 * 2**20
 _KEEP_CLOSED_SEC = 24 * 3600
 _HIDDEN = "."  # starts the name of a seat whose case is prepared ahead
@@ -157,11 +159,16 @@ class SeatFolder:
             return None
         return Published(**fields | {"tools": tuple(Tool(**tool) for tool in fields["tools"])})
 
-    def wait(self) -> Published | None:
-        """The case once it is ready, or None once the seat has closed."""
+    def wait(self, tell: Callable[[str], None] | None = None) -> Published | None:
+        """The case once it is ready, or None once the seat has closed. `tell` hears now and then what is being done."""
+        told, told_at = "", time.monotonic()
         while self.is_open():
             if case := self.published():
                 return case
+            if tell and time.monotonic() - told_at > TELL_EVERY_SEC:
+                latest, told_at = self.note("log").rstrip().rpartition("\n")[2], time.monotonic()
+                if latest != told:
+                    tell(told := latest)
             time.sleep(POLL_SEC)
         return None
 

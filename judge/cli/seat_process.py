@@ -13,7 +13,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, make_dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -52,7 +52,7 @@ RoleFlags: Any = make_dataclass(
     ],
 )
 
-NO_CASE_LEFT = "No case is left: each one is finished or open in another seat."
+NO_CASE_LEFT = "No case is left: each one is finished or open in another seat. `rehear show RUN` has the results."
 PROGRAM = (sys.executable, "-P", "-m", "judge.cli.main")
 # The process outlives its starter, so a shell stays behind to write down how it ended.
 _KEEP_STATUS = 'status_file=$1; shift; trap : TERM; "$@"; echo $? > "$status_file"'
@@ -106,10 +106,10 @@ def role_of(flags: RoleFlags) -> str:
     return named[0] if named else DEFAULT_ROLE
 
 
-def open_next(seat: SeatFolder, wanted: SeatArguments) -> Published | None:
+def open_next(seat: SeatFolder, wanted: SeatArguments, tell: Callable[[str], None] | None = None) -> Published | None:
     """The next case that needs a judge, or None if none is left. Asked again while the seat is open, the same case."""
     sweep()
-    if seat.note("arguments") == wanted.identity and (case := seat.wait()):
+    if seat.note("arguments") == wanted.identity and (case := seat.wait(tell)):
         return case
     passed_over: set[str] = set()
     while True:
@@ -117,7 +117,7 @@ def open_next(seat: SeatFolder, wanted: SeatArguments) -> Published | None:
         if not was_prepared:
             _start(seat, wanted)
             seat.note_opened()
-        if case := seat.wait():
+        if case := seat.wait(tell):
             _start(SeatFolder.hidden(), wanted)
             return case
         if was_prepared and seat.note("ending") != _LEFT:

@@ -62,6 +62,9 @@ def hear_next(cases, run, model):
         if case.read_text() == "always fails":
             print(json.dumps({"task": case.name, "status": "judge_failed", "reason": "It broke."}))
             break
+        if case.read_text() == "slow":
+            print("replaying step 3 of 9", file=sys.stderr, flush=True)
+            time.sleep(1)
         if case.read_text() == "never ready":
             time.sleep(600)
         if case.read_text() != "needs no judge":

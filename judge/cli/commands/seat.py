@@ -69,7 +69,8 @@ def open_(
         seat = SeatFolder.named(seat_id)
         _say(f"Seat {seat.id}: looking for the next case. Rebuilding a task's first one can take minutes.", err=True)
         with seats.left_if_interrupted(seat):
-            case = seats.open_next(seat, seats.SeatArguments(arguments, model, seats.role_of(role)))
+            wanted = seats.SeatArguments(arguments, model, seats.role_of(role))
+            case = seats.open_next(seat, wanted, lambda progress: _say(progress, err=True))
     _say(_briefing(seat, seat_id, case, no_rules) if case else seats.NO_CASE_LEFT)
 
 
