@@ -28,7 +28,8 @@ def copied_from(work: Work, bed: Testbed, source: str) -> dict[str, str]:
     deliverables = [path for path in work.files if bed.is_named(path) or (bed.gold and path in bed.gold.paths)]
     texts = _texts_of(bed, source) if deliverables else []
     copies: dict[str, str] = {}
-    for path, part in ((path, part) for path in deliverables for part in [path, *modules_loaded_by(work, path)]):
+    parts = [(path, part) for path in deliverables for part in [path, *modules_loaded_by(work, path)]]
+    for path, part in parts:
         lines, own = _new_lines(work, bed, part), text_of(work.files[part]) or ""
         # Undoing a change that the project's own past shows is ordinary debugging.
         is_repair = bed.original(part) is not None and len(lines) * 3 < len(own.splitlines())
