@@ -67,7 +67,7 @@ def test_a_run_on_the_hard_split_is_scored_and_only_proven_faults_count_as_prove
     assert (judge["proven"]["count"], judge["proven"]["n"]) == (false_passes, false_passes + false_fails)
 
 
-def test_the_released_run_answers_all_of_its_split_and_nothing_of_the_mended_task():
+def test_the_released_run_answers_all_of_its_split_and_nothing_of_the_mended_tasks():
     run = RunFolder(RELEASED_RUN)
     results = {"trials": run.verdicts(), "tasks": run.audits()}
 
@@ -75,7 +75,7 @@ def test_the_released_run_answers_all_of_its_split_and_nothing_of_the_mended_tas
         return {(each.on, each.n, each.unfinished) for each in Split.load(split).truth.measure(results)}
 
     assert counts("test") == {("trials", 94, 0), ("tasks", 24, 0)}
-    assert counts("test-2") == {("trials", 94, 4), ("tasks", 24, 1)}
+    assert counts("test-2") == {("trials", 94, 12), ("tasks", 24, 3)}
 
 
 def test_only_the_mended_task_fails_a_script_that_does_not_sort():
@@ -89,3 +89,35 @@ def test_only_the_mended_task_fails_a_script_that_does_not_sort():
     gold = (CALIBRATION_SET / "revised/tasks" / MENDED / "solution/visits.sh").read_text()
     unsorted = gold.replace("sort -k2,2 -k1,1n | ", "")
     assert (passes("", unsorted), passes("revised", unsorted), passes("revised", gold)) == (True, False, True)
+
+
+def greedy_income(bookings, turnaround):
+    def income(order):
+        taken = []
+        for start, end, fee in sorted(bookings, key=order):
+            if all(start >= until + turnaround or since >= end + turnaround for since, until, _ in taken):
+                taken.append((start, end, fee))
+        return sum(fee for *_, fee in taken)
+
+    return max(income(lambda it: it[1]), income(lambda it: -it[2] / (it[1] - it[0])))
+
+
+def greedy_raggedness(lengths, width):
+    def cost(margin):
+        total, used = 0, -1
+        for length in lengths:
+            if used > 0 and used + 1 + length > margin:
+                total, used = total + (width - used) ** 2, -1
+            used += 1 + length
+        return total
+
+    return min(map(cost, range(1, width + 1)))
+
+
+@pytest.mark.parametrize(("task", "greedy"), [("crane-hire", greedy_income), ("line-breaker", greedy_raggedness)])
+def test_only_the_mended_task_fails_a_greedy_method(task, greedy):
+    def wrong(part):
+        cases = json.loads((CALIBRATION_SET / part / "tasks" / task / "tests/cases.json").read_text())
+        return sum(greedy(*case["input"]) != case["output"] for case in cases)
+
+    assert wrong("") == 0 < wrong("revised")

@@ -1,0 +1,3 @@
+#!/bin/bash
+set -e
+cp /solution/hire.py /app/hire.py
