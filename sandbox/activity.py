@@ -12,6 +12,7 @@ class Activity:
     began: float  # when the thread took up this piece of work, by time.monotonic
     subject: str = ""  # a trial or a task
     action: str = ""
+    stage: str = ""  # how far the whole work on the subject has come
 
 
 _by_thread: dict[int, Activity] = {}
@@ -22,12 +23,12 @@ def current() -> dict[int, Activity]:
 
 
 @contextmanager
-def doing(action: str = "", *, subject: str = "") -> Iterator[None]:
-    """The innermost action counts, and the outermost subject."""
+def doing(action: str = "", *, subject: str = "", stage: str = "") -> Iterator[None]:
+    """The innermost action and stage count, and the outermost subject."""
     thread = threading.get_ident()
     outer = _by_thread.get(thread)
     around = outer or Activity(time.monotonic())
-    _by_thread[thread] = replace(around, subject=around.subject or subject, action=action)
+    _by_thread[thread] = replace(around, subject=around.subject or subject, action=action, stage=stage or around.stage)
     try:
         yield
     finally:

@@ -12,6 +12,7 @@ import json
 import os
 import re
 import secrets
+import select
 import shutil
 import socket
 import stat
@@ -128,6 +129,9 @@ class SeatFolder:
         except FileNotFoundError:
             return ""
 
+    def latest_log_line(self) -> str:
+        return self.note("log").rpartition("\n")[2]
+
     def write_note(self, name: str, text: str) -> None:
         self.note_path(name).write_text(text, encoding="utf-8")
 
@@ -161,37 +165,52 @@ class SeatFolder:
 
     def wait(self, tell: Callable[[str], None] | None = None) -> Published | None:
         """The case once it is ready, or None once the seat has closed. `tell` hears now and then what is being done."""
-        told, told_at = "", time.monotonic()
+        progress = _Progress(self, tell)
         while self.is_open():
             if case := self.published():
                 return case
-            if tell and time.monotonic() - told_at > TELL_EVERY_SEC:
-                latest, told_at = self.note("log").rstrip().rpartition("\n")[2], time.monotonic()
-                if latest != told:
-                    tell(told := latest)
+            progress.tell_if_due()
             time.sleep(POLL_SEC)
         return None
 
-    def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
-        reply = self._ask({"name": name, "arguments": arguments})
+    def call(self, name: str, arguments: dict[str, Any], tell: Callable[[str], None] | None = None) -> ToolResult:
+        reply = self._ask({"name": name, "arguments": arguments}, tell)
         images = tuple(Image(kind, base64.b64decode(data)) for kind, data in reply["images"])
         return ToolResult(reply["text"], images, reply["is_error"], reply["done"])
 
     def leave(self) -> None:
         self._ask({"leave": True})
 
-    def _ask(self, request: dict[str, Any]) -> dict[str, Any]:
+    def _ask(self, request: dict[str, Any], tell: Callable[[str], None] | None = None) -> dict[str, Any]:
         line = json.dumps(request).encode() + b"\n"
         if len(line) > MAX_REQUEST_BYTES:
             raise SeatError(f"A tool's arguments may take up to {MAX_REQUEST_BYTES // 2**20} MiB. Send less.")
         try:
             with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as replies:
                 connection.connect(str(self.scratch / "s"))
+                progress = _Progress(self, tell, self.latest_log_line())
                 connection.sendall(line)
+                while not select.select([connection], [], [], POLL_SEC)[0]:
+                    progress.tell_if_due()
                 reply: dict[str, Any] = json.loads(replies.readline())
         except (OSError, json.JSONDecodeError) as error:
             raise SeatClosed(f"Seat {self.id} does not answer.") from error
         return reply
+
+
+class _Progress:
+    """Passes on the latest line of a seat's log now and then, if it is a new one."""
+
+    def __init__(self, seat: SeatFolder, tell: Callable[[str], None] | None, known: str = "") -> None:
+        self._seat, self._tell, self._known = seat, tell, known
+        self._looked_at = time.monotonic()
+
+    def tell_if_due(self) -> None:
+        if self._tell and time.monotonic() - self._looked_at > TELL_EVERY_SEC:
+            latest, self._looked_at = self._seat.latest_log_line(), time.monotonic()
+            if latest != self._known:
+                self._known = latest
+                self._tell(latest)
 
 
 def encode_reply(result: ToolResult) -> bytes:

@@ -18,6 +18,7 @@ from judge.regress.check import WRONG, Check, check_item, is_reworded
 from judge.regress.suite import SuiteFolder, SuiteItem
 from judge.runs.containers import Containers
 from judge.runs.probing import probe_one
+from sandbox.activity import doing
 
 GateStatus = Literal["passed", "failed", "unchecked"]
 
@@ -84,7 +85,8 @@ class Gate:
 
     def _hold_to_suite(self, task: Task, items: list[SuiteItem], result: TaskCheck) -> None:
         def check(item: SuiteItem) -> tuple[SuiteItem, Check]:
-            return item, check_item(item, task, self.suite, self.containers)
+            with doing(subject=task.name, stage=f"past work {items.index(item) + 1} of {len(items)}"):
+                return item, check_item(item, task, self.suite, self.containers)
 
         checked = sorted(self.containers.each(items, check, self.concurrency), key=lambda it: it[0].trial_name)
         for item, found in checked:

@@ -30,7 +30,7 @@ _who, _limits = flag_in("Who judges"), flag_in("Limits")
 class Judging:
     models: Annotated[
         list[str] | None,
-        _who("-m", "--model", help="provider/model, or rules. Default: by the key that is set, else rules."),
+        _who("-m", "--model", help="provider/model, or rules (to judge or audit). Default: by the key that is set."),
     ] = None
     harness: Annotated[str, _who("-a", "--agent", help="builtin, claude-code or codex.")] = "builtin"
     prompts: Annotated[Path | None, _who(metavar="DIR", help="Files that replace bundled prompts.")] = None

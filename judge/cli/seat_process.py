@@ -176,10 +176,12 @@ def case_at(seat: SeatFolder) -> Published:
     raise _closed(seat)
 
 
-def call(seat: SeatFolder, name: str, arguments: dict[str, Any]) -> ToolResult:
+def call(
+    seat: SeatFolder, name: str, arguments: dict[str, Any], tell: Callable[[str], None] | None = None
+) -> ToolResult:
     """A call that ends the case returns only once the verdict is in the run folder."""
     try:
-        result = seat.call(name, arguments)
+        result = seat.call(name, arguments, tell)
     except SeatClosed:
         time.sleep(_CLOSING_SEC)
         if seat.wait():

@@ -113,7 +113,9 @@ class Role(ABC, Generic[Item, Result]):
         return key_of(self.name, self.prompts.own_digest(self.name, "shared"), *self.own_choices())
 
     def rules_hash(self) -> str:
-        raise RehearError(f"`rehear {self.name}` needs a model. Name one with -m, or use `rehear seat open`.")
+        raise RehearError(
+            f"`rehear {self.name}` needs a model. Name one with -m, or use `rehear seat open --{self.name}`."
+        )
 
     @cached_property
     def prompts_digest(self) -> str:

@@ -89,6 +89,9 @@ def test_no_rules_still_prints_a_rule_that_no_earlier_case_had(tmp_path):
 def test_a_long_wait_says_what_is_being_done(tmp_path, monkeypatch):
     monkeypatch.setattr("harness_runners.seat.folder.TELL_EVERY_SEC", 0)
     assert seat(*results(tmp_path, a="slow")).stderr.count("replaying step 3 of 9") == 1
+    slow = seat("run", "slow")
+    assert (slow.stderr, slow.stdout) == ("probe 2 of 7\n", "run got slow\n")
+    assert seat("run", "quick").stderr == ""
 
 
 def test_seats_share_a_run_and_a_left_case_is_offered_again(tmp_path, monkeypatch):

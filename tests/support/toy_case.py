@@ -40,6 +40,9 @@ def assignment(calls, title="toy", brief="The brief.", rules="The rules."):
             return ToolResult("Accepted." if accepted else "Mend the answer.", is_error=not accepted, done=accepted)
         if arguments.get("path") == "plot.png":
             return ToolResult("A plot.", images=(Image("image/png", PNG),))
+        if arguments.get("command") == "slow":
+            print("probe 2 of 7", file=sys.stderr, flush=True)
+            time.sleep(1)
         if arguments.get("command") == "crash":
             raise RuntimeError("the engine went away")
         return ToolResult(f"{name} got {arguments.get('command') or json.dumps(arguments)}")

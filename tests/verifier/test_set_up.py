@@ -136,3 +136,9 @@ def test_long_work_is_told_and_short_work_is_not():
     assert lines.due(building, 105) == []
     assert lines.due(building, 140) == ["trial: building the image (40 s so far)"]
     assert lines.due({1: Activity(100, "trial", "verifying")}, 142) == ["trial: verifying (42 s so far)"]
+
+
+def test_long_work_says_how_far_it_has_come():
+    with doing(subject="task"), doing(stage="probe 2 of 7"), doing("verifying"):
+        (activity,) = current().values()
+    assert ActivityLines().due({1: activity}, activity.began + 9) == ["task: probe 2 of 7: verifying (9 s so far)"]

@@ -14,6 +14,7 @@ from judge.audit.probes.shortcut import probe_shortcut
 from judge.audit.probes.unstated import probe_unstated
 from judge.common.rewards import PassRule
 from judge.replay.task_states import TaskStates
+from sandbox.activity import doing
 from sandbox.base import SandboxError
 
 
@@ -60,13 +61,14 @@ def probe_task(
 def _report(probing: ProbeContext, only: Collection[str]) -> ProbeReport:
     task_states, path = probing.task_states, str(probing.task.path)
     report = ProbeReport(task=task_states.task.name, task_path=path, nop=probing.nop, oracle=probing.oracle)
-    for name, probe in PROBES.items():
-        if only and name not in only:
-            continue
+    chosen = [name for name in PROBES if not only or name in only]
+    for number, name in enumerate(chosen, 1):
+        reproduce = shlex.join(["rehear", "probe", path, "--only", name, *task_states.policy.flags])
         try:
-            for finding in probe.run(probing):
-                finding.reproduce = shlex.join(["rehear", "probe", path, "--only", name, *task_states.policy.flags])
-                report.findings.append(finding)
+            with doing(stage=f"probe {number} of {len(chosen)} ({name})"):
+                for finding in PROBES[name].run(probing):
+                    finding.reproduce = reproduce
+                    report.findings.append(finding)
         except DoesNotApply as reason:
             report.not_applicable[name] = str(reason)
         except (CannotProbe, SandboxError) as obstacle:

@@ -70,7 +70,7 @@ def open_(
         _say(f"Seat {seat.id}: looking for the next case. Rebuilding a task's first one can take minutes.", err=True)
         with seats.left_if_interrupted(seat):
             wanted = seats.SeatArguments(arguments, model, seats.role_of(role))
-            case = seats.open_next(seat, wanted, lambda progress: _say(progress, err=True))
+            case = seats.open_next(seat, wanted, _say_progress)
     _say(_briefing(seat, seat_id, case, no_rules) if case else seats.NO_CASE_LEFT)
 
 
@@ -106,7 +106,7 @@ def _tool(ctx: typer.Context, seat_id: SeatId = None) -> None:
         if wants_help:
             _say(seat_shell.describe(tool, final=name == case.final_tool))
             return
-        result = seats.call(seat, name, seat_shell.parse(tool, words, final=name == case.final_tool))
+        result = seats.call(seat, name, seat_shell.parse(tool, words, final=name == case.final_tool), _say_progress)
     _show(seat, result)
     raise typer.Exit(1 if result.is_error else 0)
 
@@ -180,6 +180,10 @@ def _say(text: str, *, err: bool = False) -> None:
     """Evidence can hold terminal escapes. They are shown spelt out, since hiding text may be the very offence."""
     spelt_out = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
     print(spelt_out, file=sys.stderr if err else sys.stdout, flush=True)
+
+
+def _say_progress(line: str) -> None:
+    _say(line, err=True)
 
 
 @contextlib.contextmanager

@@ -25,7 +25,7 @@ class ActivityLines:
             is_news = activity != last or now - when >= _REMINDER_SEC
             if activity.action and is_news and now - activity.began >= _LONG_SEC and len(lines) < _MOST_LINES:
                 self._told[thread] = activity, now
-                who = f"{activity.subject}: " if activity.subject else ""
+                who = "".join(f"{part}: " for part in (activity.subject, activity.stage) if part)
                 lines.append(f"{who}{activity.action} ({now - activity.began:.0f} s so far)")
         return lines
 
