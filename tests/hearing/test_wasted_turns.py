@@ -1,6 +1,7 @@
 """What the tools show and accept, so that a judge need not ask twice."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -12,9 +13,12 @@ from judge.common.settings import Settings
 from judge.common.text import estimate_tokens, excerpt_of_output
 from judge.hearing.brief import write_brief
 from judge.hearing.outline import outline_line
+from judge.hearing.proofs.controls import ControlFailed, Controls
+from judge.hearing.proofs.model import Proof
 from judge.hearing.tools.step_text import shortened
 from judge.records.trajectory.model import Call, Step
 from judge.replay.results import Changes, FileChange
+from judge.verifier.results import Verification
 from tests.hearing.test_session import facts_of, session_of, verdict
 from tests.support.cli import rehear
 from tests.support.fixtures import bash_step, make_task, make_trial
@@ -75,6 +79,16 @@ def test_an_excerpt_drops_installing_and_keeps_every_assertion():
     excerpt = excerpt_of_output(f"{installing}ERROR: No matching distribution\n{failures}8 failed\n", 1000)
     assert all(f"E   assert {n} ==" in excerpt for n in range(8)) and estimate_tokens(excerpt) < 1050
     assert "Collecting" not in excerpt and "No matching distribution" in excerpt and "8 failed" in excerpt
+
+
+def test_a_refused_proof_shows_the_assertion_that_failed():
+    installing = "".join(f"Collecting lib{n}\n" for n in range(300))
+    traceback = "    source line\n" * 300
+    result = Verification(rewards={"reward": 0}, output=f"{installing}{traceback}E   assert 7 == 42\n{traceback}")
+    controls = Controls(Proof(), SimpleNamespace(passes=lambda _: False), None, credits_work=True)
+    with pytest.raises(ControlFailed):
+        controls.expect("work_passes", "The work passes.", result, passes=True)
+    assert "E   assert 7 == 42" in controls.proof.refusal and "Collecting" not in controls.proof.refusal
 
 
 @pytest.mark.parametrize(

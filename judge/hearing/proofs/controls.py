@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
-from judge.common.text import clean, clean_and_clip, clip
+from judge.common.text import clean, clean_and_clip, excerpt_of_output
 from judge.hearing.proofs.model import Control, Proof
 from judge.hearing.proofs.testbed import Files, Peer, Testbed, Work, removal_of
 from judge.replay.state import State
 from judge.verifier.results import Verification
 from sandbox.base import Entry
 
-_MOST_DETAIL = 1500
+_MOST_DETAIL = 2500
 _MOST_PEERS = 3
-_OUTPUT_SHOWN = 700
+_OUTPUT_TOKENS = 400
 # Traces that tell one container from another, and the places where a reward is made.
 _OUTSIDE_THE_WORK = re.compile(
     r"(?<![\w.])/(?:logs/(?:verifier|agent)|solution)\b|reward\.(?:txt|json)|\.rehear|(?:sh|python)_history\b"
@@ -45,8 +45,9 @@ class Controls:
         self, name: str, text: str, result: Verification, *, passes: bool, advice: str = "", peer: Peer | None = None
     ) -> None:
         seen = f"It {'passed' if self.bed.passes(result) else 'did not pass'}. {advice}"
-        output = clip(result.error or result.output, _OUTPUT_SHOWN).strip()
-        self.require(name, text, self.bed.passes(result) == passes, f"{seen}\n{output}", peer)
+        held = self.bed.passes(result) == passes
+        output = "" if held else excerpt_of_output(clean(result.error or result.output), _OUTPUT_TOKENS).strip()
+        self.require(name, text, held, f"{seen}\n{output}", peer)
 
     def verify(
         self, state: State, files: Files | None = None, *, script: str = "", tests: Sequence[Entry] = ()
