@@ -36,6 +36,7 @@ UNLIKE = {
     "a total": ("total 42", "total 41"),
     "a list": ("[1, 3, 2]", "[3, 2, 1]"),
     "the order of lines": ("1\n3\n2", "3\n2\n1"),
+    "indentation beside noise": ("a:\n  b: 0.7604862189563009", "a:\n   b: 0.7604862189563012"),
     "a repeated line": ("a\na\nb", "a\nb"),
     "where numbers part": ("1 23", "12 3"),
     "a date in the data": ("first: 2020-05-15 10:00:01", "first: 2020-05-16 10:00:01"),

@@ -84,8 +84,8 @@ class _Output:
         return is_wrapped or compact(" ".join(self._lines)) == compact(" ".join(other._lines))
 
     def is_indented_unlike(self, other: "_Output") -> bool:
-        """The same lines. A harness may trim the first, or every one, and a terminal turns tabs into spaces."""
-        if [line.strip() for line in self._lines] != [line.strip() for line in other._lines]:
+        """The same lines, noise aside. A harness may trim the first or all, and a terminal turns tabs into spaces."""
+        if len(self._lines) != len(other._lines) or self.keys != other.keys:
             return False
         ours, theirs = ([len(it) - len(it.lstrip()) for it in map(str.expandtabs, x._lines[1:])] for x in (self, other))
         return any(ours) and ours != theirs
