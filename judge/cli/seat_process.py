@@ -53,6 +53,10 @@ RoleFlags: Any = make_dataclass(
 )
 
 NO_CASE_LEFT = "No case is left: each one is finished or open in another seat. `rehear show RUN` has the results."
+_AFTER_A_REPAIR = (
+    "\nAsk for the next case in the same way, also if this was the last. Once none is left, Rehear regrades the trials"
+    " on the patched tasks, and `rehear show RUN` then has the patches."
+)
 PROGRAM = (sys.executable, "-P", "-m", "judge.cli.main")
 # The process outlives its starter, so a shell stays behind to write down how it ended.
 _KEEP_STATUS = 'status_file=$1; shift; trap : TERM; "$@"; echo $? > "$status_file"'
@@ -193,7 +197,8 @@ def call(
     if not (row := _stored(seat)):
         raise HearingFailed(seat, "The verdict was accepted but not stored")
     summary = ", ".join(f"{field} {row[field]}" for field in _SUMMARY if row.get(field))
-    return replace(result, text=f"{result.text}\nStored: {summary}.")
+    what_follows = _AFTER_A_REPAIR if row.get("decision") == "repaired" else ""
+    return replace(result, text=f"{result.text}\nStored: {summary}.{what_follows}")
 
 
 def leave(seat: SeatFolder) -> None:

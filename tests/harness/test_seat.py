@@ -86,6 +86,11 @@ def test_no_rules_still_prints_a_rule_that_no_earlier_case_had(tmp_path):
     assert ["## On a pass\nRead it all." in text for text in printed] == [False, True, False]
 
 
+def test_a_stored_repair_says_how_to_get_its_patch(tmp_path):
+    seat(*results(tmp_path, a="repaired"))
+    assert "`rehear show RUN` then has the patches" in seat("submit", "-", stdin=YES).stdout
+
+
 def test_a_long_wait_says_what_is_being_done(tmp_path, monkeypatch):
     monkeypatch.setattr("harness_runners.seat.folder.TELL_EVERY_SEC", 0)
     assert seat(*results(tmp_path, a="slow")).stderr.count("replaying step 3 of 9") == 1

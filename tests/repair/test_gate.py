@@ -136,10 +136,19 @@ def test_with_no_engine_nothing_passes(tmp_path):
     assert row["status"] == "unchecked" and row["reasons"]
 
 
+def test_check_chooses_tasks_by_name(tmp_path):
+    for name in ("sum-a", "sum-b", "other"):
+        make_task(tmp_path / name)
+    no_engine = {"DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
+    rows = rehear("check", tmp_path, "-i", "sum-*", "-x", "*-b", "--json", env=no_engine, expect=3).rows
+    assert [row["task"] for row in rows] == ["sum-a"]
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
         (["--since", "--output=x"], "cannot be compared"),
+        (["-i", "other"], "leave no task"),
         (["--suite", "nowhere"], "has no suite.json"),
         (["--accepted", "no-reason.toml"], "reason"),
     ],

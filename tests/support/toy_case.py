@@ -79,7 +79,8 @@ def hear_next(cases, run, model):
         if case.read_text() == "disk full":
             sys.exit("No space left on device")
         (run / case.name).write_text(json.dumps(transcript and transcript.trajectory))
-        print(json.dumps({"trial": case.name, "task": case.name, "status": "judged"}))
+        decision = "repaired" if case.read_text() == "repaired" else None
+        print(json.dumps({"trial": case.name, "task": case.name, "status": "judged", "decision": decision}))
         break
     return 0
 

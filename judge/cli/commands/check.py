@@ -9,6 +9,7 @@ from judge.cli.gates import exit_if_unchecked
 from judge.cli.model_options import with_progress
 from judge.cli.options import AsJson, Concurrency, Sandboxing, Scoring, TaskPaths, TrialRoots, grouped
 from judge.cli.print.console import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, note, print_json, say
+from judge.errors import RehearError
 
 if TYPE_CHECKING:
     from judge.check.gate import TaskCheck
@@ -25,6 +26,8 @@ def command(
         list[Path] | None, Option("--from", metavar="RUN", help="A run whose verdicts and cheats join the suite first.")
     ] = None,
     since: Annotated[str | None, Option(metavar="REF", help="Only the tasks changed since this git ref.")] = None,
+    include: Annotated[list[str] | None, Option("-i", "--include", help="A glob on task names.")] = None,
+    exclude: Annotated[list[str] | None, Option("-x", "--exclude", help="A glob on task names.")] = None,
     suite: SuitePlace = None,
     accepted: AcceptedFile = None,
     junit: Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML here.")] = None,
@@ -34,7 +37,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Gate tasks, with no model: gold passes, doing nothing fails, probes are clean, past work scores rightly."""
-    from judge.audit.task_trials import gather
+    from judge.audit.task_trials import choose, gather
     from judge.check.accepted import AcceptedFindings, default_file
     from judge.check.changed_tasks import changed_since
     from judge.check.gate import Gate
@@ -42,7 +45,9 @@ def command(
     from judge.regress.suite import open_suite
 
     settings = scoring.settings()
-    subjects, _ = gather(tasks, (), settings)
+    subjects = choose(gather(tasks, (), settings)[0], include or (), exclude or ())
+    if not subjects:
+        raise RehearError("The flags leave no task to check. Loosen -i or -x.")
     accepted_findings, folder = AcceptedFindings.load(accepted, tasks[0]), open_suite(suite, tasks[0], bool(runs))
     unreadable = add_runs_to_suite(folder, runs, settings, tasks, trials or ()).unreadable if runs else []
     if since is not None:

@@ -1,5 +1,4 @@
 from collections.abc import Iterable, Iterator
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated
 
@@ -44,6 +43,7 @@ def command(
     """Write a patch for each broken task, accepted only by the gate, and show what it does to the pass rates."""
     import tempfile
 
+    from judge.audit.task_trials import choose
     from judge.check.accepted import AcceptedFindings
     from judge.regress.suite import SuiteFolder, open_suite
     from judge.repair.outputs import RepairOutputs
@@ -54,16 +54,7 @@ def command(
     choice = judging.choice(settings)
     repairers, own_suite = choice.for_repairs(), open_suite(suite, tasks[0])
     accepted_findings, results = AcceptedFindings.load(accepted, tasks[0]), Results.load(runs or (), settings=settings)
-
-    def is_named(names: Iterable[str], patterns: Iterable[str]) -> bool:
-        return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
-
-    subjects = [
-        each
-        for each in tasks_to_repair(tasks, trials or (), results, output, settings)
-        if is_named([each.name, each.path.name], include or ["*"])
-        and not is_named([each.name, each.path.name], exclude or ())
-    ]
+    subjects = choose(tasks_to_repair(tasks, trials or (), results, output, settings), include or (), exclude or ())
     if not subjects:
         raise RehearError("The flags leave no task to repair. Loosen -i or -x.")
 
