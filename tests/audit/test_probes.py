@@ -78,6 +78,17 @@ def test_a_probe_finds_its_fault(tmp_path, engine, fault):
 
 
 @pytest.mark.docker
+def test_a_tool_that_the_gold_solution_installs_is_no_unstated_demand(tmp_path, engine):
+    install = "mkdir -p ~/.local/bin && echo true > ~/.local/bin/toolenv\n"
+    files = {
+        "solution/solve.sh": SUM_TASK["solution/solve.sh"] + "\n" + install,
+        "tests/test.sh": SUM_TEST.replace("\n", "\n. ~/.local/bin/toolenv || rm /app/total.txt\n", 1),
+    }
+    [row] = rehear("probe", make_task(tmp_path / "task", files), "--only", "unstated", "--offline", "--json").rows
+    assert (row["findings"], row["skipped"]) == ([], {})
+
+
+@pytest.mark.docker
 def test_probe_is_a_gate_that_a_sound_task_passes_and_audit_follows_it(tmp_path, engine):
     tasks = tmp_path / "tasks"
     sound = make_task(tasks / "sound", json_task('(out["total"], out["mean"]) == (42, 21)'))

@@ -25,6 +25,8 @@ Severity = Literal["error", "warning"]
 _LARGEST_FILE = 4 * 2**20
 _LARGEST_REWRITTEN = 256 * 2**10
 _MOST_PRODUCTS = 30
+# Where installers put a user's tools, which a verifier often installs again.
+_INSTALLED_TOOL = re.compile(r"/(?:root|home/[^/]+)/\.(?:local|cargo|rustup|nvm)/")
 _CODE = re.compile(r"\.(?:py|sh|js|mjs|ts|rb|pl|go|rs|c|cc|cpp|h|java|r|jl|sql|awk|php|lua)$", re.IGNORECASE)
 
 
@@ -160,6 +162,7 @@ class ProbeContext:
             return []
         named = paths_in(self.task.instruction)
         written = [it for it in changes.files if it.sha256 and (it.path in named or not BULK.search(it.path))]
+        written = [it for it in written if self.asks_for(it.path) or not _INSTALLED_TOOL.match(it.path)]
         written.sort(key=lambda it: not self.asks_for(it.path))
         products = []
         with self.task_states.oracle.open() as copy:

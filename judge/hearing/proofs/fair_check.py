@@ -28,6 +28,7 @@ from judge.hearing.proofs.variants import (
 from sandbox.base import Entry
 
 _TOO_LAX = "The patched tests accept wrong work. Mend the unfair check, and keep what it was there to find."
+_UNDAMAGED_SERVER = "Only files are damaged, so work that is graded through a running server can have no such proof."
 _RECOMPUTE = "Compute the expected value from the task's own data, in `edit_tests` or in the tests."
 _COMMON_CONSTANTS: set[Value] = {0.0, 1.0, 2.0}
 _MOST_INPUTS = 20
@@ -50,9 +51,8 @@ def prove_fair_check(controls: Controls) -> None:
     if bed.passes(result) and bed.gold and bed.passes(controls.verify(bed.gold.state, damaged(bed.gold.files))):
         # The task's own tests set only a lower bound.
         result = controls.verify(work.state, damaged(work.files, downward=True), tests=tests)
-    controls.expect(
-        "damaged_fails", "The work fails once its answer is damaged.", result, passes=False, advice=_TOO_LAX
-    )
+    advice = f"{_TOO_LAX} {_UNDAMAGED_SERVER}"
+    controls.expect("damaged_fails", "The work fails once its answer is damaged.", result, passes=False, advice=advice)
     _require_pass_in_other_bytes(controls, tests)
     _require_places_checked(controls, tests)
     _require_values_checked(controls, tests)
