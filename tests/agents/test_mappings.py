@@ -86,6 +86,13 @@ def test_an_unknown_tool_is_guessed_and_the_guess_is_said(call, action):
     assert "is a guess" in script.notes[0]
 
 
+def test_an_unknown_tool_that_types_is_guessed_and_its_lines_can_be_kept():
+    calls = [("press", {"keystrokes": "make\n", "duration": 2}, "ok")]
+    guessed = script_of(calls)
+    assert [action.keys for action in actions_of(guessed)] == ["make\n"]
+    assert script_of(calls, tomllib.loads(guessed.guessed_toml)["tools"]["mine"]).moves == guessed.moves
+
+
 @pytest.mark.parametrize("agent", sorted(set(CALLS) - {"swe-agent"}))
 def test_the_printed_lines_give_the_same_replay_with_no_guess(agent):
     guessed = script_of(CALLS[agent])

@@ -52,7 +52,7 @@ def _with_results_read(mapping: ToolMapping, calls: Sequence[Call], keeps: Keeps
         learned = _result_patterns(results) | {"keeps": keeps}
     elif mapping.action in ("write", "edit", "patch") and results and any(call.result == "" for call in calls):
         learned = {"refused": r"\A\Z"}  # The tool confirms what it does, so silence is a failure whose text was lost.
-    return mapping.model_validate(dict(mapping) | learned)
+    return mapping.model_validate(vars(mapping) | learned)  # dict() would call a field named `keys`
 
 
 def changes_something(call: Call) -> bool:
