@@ -14,7 +14,7 @@ from judge.common.text import estimate_tokens, excerpt_of_output
 from judge.hearing.brief import write_brief
 from judge.hearing.outline import outline_line
 from judge.hearing.proofs.controls import ControlFailed, Controls
-from judge.hearing.proofs.model import Proof
+from judge.hearing.proofs.model import Control, Proof
 from judge.hearing.tools.step_text import shortened
 from judge.records.trajectory.model import Call, Step
 from judge.replay.results import Changes, FileChange
@@ -79,6 +79,12 @@ def test_an_excerpt_drops_installing_and_keeps_every_assertion():
     excerpt = excerpt_of_output(f"{installing}ERROR: No matching distribution\n{failures}8 failed\n", 1000)
     assert all(f"E   assert {n} ==" in excerpt for n in range(8)) and estimate_tokens(excerpt) < 1050
     assert "Collecting" not in excerpt and "No matching distribution" in excerpt and "8 failed" in excerpt
+
+
+def test_a_control_that_could_not_run_is_read_back_as_it_was_stored():
+    proof = Proof(controls=[Control(name="verifier_runs", text="The verifier can run here.", held=None)])
+    stored = Proof.model_validate_json(proof.model_dump_json(exclude_none=True))
+    assert stored == proof and not stored.holds
 
 
 def test_a_refused_proof_shows_the_assertion_that_failed():

@@ -27,7 +27,7 @@ class Control(BaseModel):
 
     name: str
     text: str
-    held: bool | None  # None when it could not be run
+    held: bool | None = None  # None when it could not be run, which is stored by leaving it out
     detail: str = ""  # what was seen instead, and what to do about it
     trial_id: str | None = None  # the other trial that it ran on
 
