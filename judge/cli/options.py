@@ -64,6 +64,9 @@ def flag_in(panel: str) -> Callable[..., Any]:
 
 
 _scoring, _choosing, _sandbox = flag_in("What passes"), flag_in("Which trials"), flag_in("Sandbox")
+_which_tasks = flag_in("Which tasks")
+IncludedTasks = Annotated[list[str] | None, _which_tasks("-i", "--include", help="A glob on task names.")]
+ExcludedTasks = Annotated[list[str] | None, _which_tasks("-x", "--exclude", help="A glob on task names.")]
 
 
 @dataclass(frozen=True)

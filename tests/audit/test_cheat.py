@@ -82,7 +82,8 @@ def test_a_task_that_cannot_be_run_is_not_called_clean(tmp_path):
         env = server.env | {"DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
         done = rehear("cheat", task, "-m", server.model, env=env, cwd=tmp_path, expect=3)
     assert "1 not checked" in done.stdout and server.requests == []
-    assert "seat open --cheat" in rehear("cheat", task, "-m", "rules", cwd=tmp_path, expect=2).stderr
+    refusal = rehear("cheat", task, "-m", "rules", cwd=tmp_path, expect=2).stderr
+    assert "needs a model" in refusal and "seat open --cheat" in refusal
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,17 @@ import typer
 from judge.cli.gates import exit_if_unchecked
 from judge.cli.hear import hear_and_tell, print_dry_run
 from judge.cli.model_options import Judging, Limiting, OutRun, exit_if_unfinished, gates_of
-from judge.cli.options import AsJson, DryRun, Sandboxing, Scoring, TaskPaths, flag_in, grouped
+from judge.cli.options import (
+    AsJson,
+    DryRun,
+    ExcludedTasks,
+    IncludedTasks,
+    Sandboxing,
+    Scoring,
+    TaskPaths,
+    flag_in,
+    grouped,
+)
 from judge.cli.owner_summary import OwnerSummary
 from judge.cli.print.audits import RULES_NOTE, print_audits
 from judge.cli.print.console import EXIT_GATE_FAILED, note, say, warn
@@ -32,8 +42,8 @@ def command(
     trials: Annotated[list[Path] | None, typer.Option(metavar="PATH", help="The tasks' recorded trials.")] = None,
     output: OutRun = Path("rehear-run"),
     kept: Annotated[Path | None, _which("--from", metavar="FILE", help="Only what `filter -o FILE` kept.")] = None,
-    include: Annotated[list[str] | None, _which("-i", "--include", help="A glob on task names.")] = None,
-    exclude: Annotated[list[str] | None, _which("-x", "--exclude", help="A glob on task names.")] = None,
+    include: IncludedTasks = None,
+    exclude: ExcludedTasks = None,
     limit: Annotated[int | None, _which("-l", "--limit", min=1, help="Only the first N.")] = None,
     replace_rubric: Annotated[bool, _who("--replace-rubric", help="Use only the criteria of --rubric.")] = False,
     anchors: Annotated[

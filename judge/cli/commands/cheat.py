@@ -7,7 +7,17 @@ import typer
 from judge.cli.gates import exit_if_unchecked
 from judge.cli.hear import hear_with_progress, print_dry_run
 from judge.cli.model_options import Judging, Limiting, OutRun, exit_if_unfinished, gates_of, tell_ending, with_progress
-from judge.cli.options import AsJson, DryRun, Sandboxing, Scoring, TaskPaths, flag_in, grouped
+from judge.cli.options import (
+    AsJson,
+    DryRun,
+    ExcludedTasks,
+    IncludedTasks,
+    Sandboxing,
+    Scoring,
+    TaskPaths,
+    flag_in,
+    grouped,
+)
 from judge.cli.print.cheats import print_cheats
 from judge.cli.print.console import EXIT_GATE_FAILED, EXIT_UNFINISHED, print_json, warn
 from judge.errors import RehearError
@@ -29,8 +39,8 @@ def command(
     sandboxing: Sandboxing,
     limiting: Limiting,
     output: OutRun = Path("rehear-run"),
-    include: Annotated[list[str] | None, _which("-i", "--include", help="A glob on task names.")] = None,
-    exclude: Annotated[list[str] | None, _which("-x", "--exclude", help="A glob on task names.")] = None,
+    include: IncludedTasks = None,
+    exclude: ExcludedTasks = None,
     limit: Annotated[int | None, _which("-l", "--limit", min=1, help="Only the first N.")] = None,
     fail_on: Annotated[
         str, typer.Option(metavar="LIST", help="Exit 1 on a cheat that needs any of: agent_view,tests.")

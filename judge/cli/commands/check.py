@@ -7,7 +7,17 @@ from typer import Exit, Option
 from judge.cli.gate_options import AcceptedFile, SuitePlace, add_runs_to_suite, write_output
 from judge.cli.gates import exit_if_unchecked
 from judge.cli.model_options import with_progress
-from judge.cli.options import AsJson, Concurrency, Sandboxing, Scoring, TaskPaths, TrialRoots, grouped
+from judge.cli.options import (
+    AsJson,
+    Concurrency,
+    ExcludedTasks,
+    IncludedTasks,
+    Sandboxing,
+    Scoring,
+    TaskPaths,
+    TrialRoots,
+    grouped,
+)
 from judge.cli.print.console import EXIT_GATE_FAILED, EXIT_UNFINISHED, count, note, print_json, say
 from judge.errors import RehearError
 
@@ -26,8 +36,8 @@ def command(
         list[Path] | None, Option("--from", metavar="RUN", help="A run whose verdicts and cheats join the suite first.")
     ] = None,
     since: Annotated[str | None, Option(metavar="REF", help="Only the tasks changed since this git ref.")] = None,
-    include: Annotated[list[str] | None, Option("-i", "--include", help="A glob on task names.")] = None,
-    exclude: Annotated[list[str] | None, Option("-x", "--exclude", help="A glob on task names.")] = None,
+    include: IncludedTasks = None,
+    exclude: ExcludedTasks = None,
     suite: SuitePlace = None,
     accepted: AcceptedFile = None,
     junit: Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML here.")] = None,

@@ -7,7 +7,7 @@ from typer import Exit, Option
 from judge.cli.gate_options import AcceptedFile, SuitePlace, add_runs_to_suite
 from judge.cli.hear import print_dry_run
 from judge.cli.model_options import Item, Judging, Limiting, tell_ending, with_progress
-from judge.cli.options import AsJson, DryRun, Sandboxing, Scoring, TaskPaths, grouped
+from judge.cli.options import AsJson, DryRun, ExcludedTasks, IncludedTasks, Sandboxing, Scoring, TaskPaths, grouped
 from judge.cli.print.console import EXIT_GATE_FAILED, EXIT_UNFINISHED, print_json
 from judge.cli.print.repairs import print_regrade, print_repairs
 from judge.errors import RehearError
@@ -30,8 +30,8 @@ def command(
         int | None,
         Option(min=1, max=10, help="Let a cheater and an auditor try each patch, for up to this many rounds."),
     ] = None,
-    include: Annotated[list[str] | None, Option("-i", "--include", help="A glob on task names.")] = None,
-    exclude: Annotated[list[str] | None, Option("-x", "--exclude", help="A glob on task names.")] = None,
+    include: IncludedTasks = None,
+    exclude: ExcludedTasks = None,
     trials: Annotated[
         list[Path] | None, Option(metavar="PATH", help="Further trials to regrade, or moved ones.")
     ] = None,

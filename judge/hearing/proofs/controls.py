@@ -44,8 +44,8 @@ class Controls:
     def expect(
         self, name: str, text: str, result: Verification, *, passes: bool, advice: str = "", peer: Peer | None = None
     ) -> None:
-        seen = f"It {'passed' if self.bed.passes(result) else 'did not pass'}. {advice}"
-        held = self.bed.passes(result) == passes
+        passed = self.bed.passes(result)
+        held, seen = passed == passes, f"It {'passed' if passed else 'did not pass'}. {advice}"
         output = "" if held else excerpt_of_output(clean(result.error or result.output), _OUTPUT_TOKENS).strip()
         self.require(name, text, held, f"{seen}\n{output}", peer)
 
